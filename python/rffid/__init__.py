@@ -1,0 +1,1 @@
+"""Who is really transmitting: the signal processing behind the gr-rffid blocks."""

@@ -1,0 +1,1 @@
+"""The 1090 MHz receiver: find frames, fingerprint them, verify each address."""

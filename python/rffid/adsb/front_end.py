@@ -1,0 +1,291 @@
+"""What a fingerprint model sees of a frame: how it was sent, never what it says.
+
+The samples are fitted, given the decoded chips, as
+
+    sample(t) = gain(t) * sum over nearby chips of pulse(t - chip)
+
+with one more term where two chips merge into one long pulse. The chips are the
+regressors of that fit, so they drop out of its coefficients, which are the features:
+the gain's course over the frame, and the shape of a pulse.
+"""
+
+import cmath
+import math
+
+import numpy as np
+
+from rffid.adsb.carrier import COHERENT
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_of
+from rffid.arrays import Complexes, Floats, Integers, Samples, kernel
+from rffid.burst import Fields
+
+SEGMENTS = 20
+_PHASES = 6  # places within a chip at which the pulse is fitted
+_PULSE_TIMES = np.arange(-7, 8) / 4  # in chips from the pulse's middle
+_MERGE_TIMES = np.arange(-3, 4) / 4  # in chips from the join
+_CONDITIONS = 9
+FEATURES = 2 * (SEGMENTS + len(_PULSE_TIMES) + len(_MERGE_TIMES)) + _CONDITIONS
+
+# For each pattern of five chips around a sample: those chips, then whether the middle
+# one merges with the one before, and with the one after.
+_AROUND = (np.arange(32)[:, None] >> np.arange(4, -1, -1) & 1).astype(float)
+_REGRESSORS = np.column_stack([_AROUND, _AROUND[:, 1:3] * _AROUND[:, 2:4]])
+_TERMS = _REGRESSORS.shape[1]
+
+
+def pulse_fit(samples: Samples, fields: Fields) -> dict[str, Floats]:
+    """The `adsb-pulse-fit` front end."""
+    per_chip, onset = fields["rate"] / CHIP_RATE, fields["onset"]
+    chips = chips_of(fields["message"])
+    fits = 0 <= onset < len(samples) - FRAME_CHIPS * per_chip
+    if len(chips) != FRAME_CHIPS or per_chip < 0.99 or not fits:
+        raise ValueError("the samples don't hold a whole 112-bit frame")
+    features = _features(
+        samples,
+        chips,
+        onset,
+        per_chip,
+        fields["cfo_hz"] / CHIP_RATE,
+        fields["coherence"],
+        fields["snr_db"],
+        fields["clipped"],
+    )
+    return {"features": features}
+
+
+@kernel
+def _features(
+    samples: Samples,
+    chips: Integers,
+    onset: float,
+    per_chip: float,
+    offset: float,
+    coherence: float,
+    snr_db: float,
+    clipped: float,
+) -> Floats:
+    first = math.ceil(onset)
+    count = math.ceil(onset + FRAME_CHIPS * per_chip) - first
+    times = (np.arange(count) + first - onset) / per_chip
+    chip = np.minimum(times.astype(np.int64), FRAME_CHIPS - 1)
+    values = _derotated(samples[first : first + count], offset / per_chip)
+    if coherence <= COHERENT:
+        _align_pulses(values, times, chip, chips)
+
+    # Samples that share a cell should be equal, but for the gain.
+    patterns = _patterns(chips)
+    cell = np.empty(count, np.int64)
+    counts, places = np.zeros((_PHASES, 32)), np.zeros(_PHASES)
+    for n in range(count):
+        phase = min(int((times[n] - chip[n]) * _PHASES), _PHASES - 1)
+        cell[n] = phase * 32 + patterns[chip[n]]
+        counts[phase, patterns[chip[n]]] += 1
+        places[phase] += times[n] - chip[n] - 0.5
+
+    expected = np.empty(_PHASES * 32, np.complex128)
+    for index in range(len(expected)):
+        expected[index] = _AROUND[index % 32, 2]
+    gains = _fit_gains(values, chip, cell, expected)
+    taps = _fit_taps(values, chip, cell, gains, counts, expected)
+    gains = _fit_gains(values, chip, cell, expected)
+    misfit, stretch = _residuals(values, times, chip, cell, gains, expected)
+    pulse, merge = _on_grid(taps, places, counts.sum(axis=1))
+    size = pulse[len(pulse) // 2 - 2 : len(pulse) // 2 + 3].mean()
+    scale = size.conjugate() / (abs(size) ** 2 + 1e-12)
+
+    levels = np.log(np.abs(gains) + 1e-30)
+    sampling = 2 * math.pi * (first - onset)
+    conditions = (
+        stretch,
+        coherence,
+        1.0 if coherence > COHERENT else 0.0,
+        math.log(misfit + 1e-5),
+        min(snr_db, 45.0),
+        math.sqrt(clipped),
+        math.log(per_chip),
+        math.cos(sampling),
+        math.sin(sampling),
+    )
+    shape = np.concatenate((pulse, merge)) * scale
+    parts = (_bend(gains), levels - levels.mean(), shape.real, shape.imag)
+    features = np.concatenate((*parts, np.array(conditions)))
+    return features.astype(np.float32).reshape(1, -1)
+
+
+@kernel
+def _derotated(samples: Samples, turns_per_sample: float) -> Complexes:
+    values = np.empty(len(samples), np.complex128)
+    rotor, phasor = cmath.exp(-2j * math.pi * turns_per_sample), 1 + 0j
+    for n in range(len(samples)):
+        values[n] = samples[n] * phasor
+        phasor *= rotor
+    return values
+
+
+@kernel
+def _align_pulses(
+    values: Complexes, times: Floats, chip: Integers, chips: Integers
+) -> None:
+    """Take out the random phase with which an incoherent unit starts each pulse."""
+    pulse_of = np.empty(FRAME_CHIPS + 1, np.int64)
+    pulse_of[0] = 0
+    for k in range(1, FRAME_CHIPS + 1):
+        starts = k < FRAME_CHIPS and chips[k] and not chips[k - 1]
+        pulse_of[k] = pulse_of[k - 1] + starts
+    sums = np.zeros(pulse_of[-1] + 1, np.complex128)
+    for n in range(len(values)):
+        sums[pulse_of[chip[n]]] += values[n] * chips[chip[n]]
+    turns = sums.conjugate() / (np.abs(sums) + 1e-30)
+    for n in range(len(values)):
+        leads = not chips[chip[n]] and times[n] - chip[n] > 0.5
+        values[n] *= turns[pulse_of[chip[n] + leads]]
+
+
+@kernel
+def _patterns(chips: Integers) -> Integers:
+    """For each chip, it and its four neighbours as a five-bit number."""
+    patterns = np.empty(FRAME_CHIPS, np.int64)
+    pattern = 2 * chips[0] + chips[1]
+    for k in range(FRAME_CHIPS):
+        pattern = (2 * pattern + (chips[k + 2] if k + 2 < FRAME_CHIPS else 0)) & 31
+        patterns[k] = pattern
+    return patterns
+
+
+@kernel
+def _segment(chip: int) -> int:
+    return chip // (FRAME_CHIPS // SEGMENTS)
+
+
+@kernel
+def _fit_gains(
+    values: Complexes, chip: Integers, cell: Integers, expected: Complexes
+) -> Complexes:
+    gains, weights = np.zeros(SEGMENTS, np.complex128), np.full(SEGMENTS, 1e-12)
+    for n in range(len(values)):
+        model = expected[cell[n]]
+        gains[_segment(chip[n])] += values[n] * model.conjugate()
+        weights[_segment(chip[n])] += model.real**2 + model.imag**2
+    return gains / weights
+
+
+@kernel
+def _inverses(gains: Complexes) -> Complexes:
+    """Bounded, so that a segment that has faded or is missing can't dominate."""
+    powers = gains.real**2 + gains.imag**2
+    return gains.conjugate() / np.maximum(powers, powers.mean() / 4 + 1e-300)
+
+
+@kernel
+def _fit_taps(
+    values: Complexes,
+    chip: Integers,
+    cell: Integers,
+    gains: Complexes,
+    counts: Floats,
+    expected: Complexes,
+) -> Complexes:
+    """Least squares at each phase. Writes each cell's fitted value to `expected`."""
+    inverses = _inverses(gains)
+    sums = np.zeros(len(expected), np.complex128)
+    for n in range(len(values)):
+        sums[cell[n]] += values[n] * inverses[_segment(chip[n])]
+    taps = np.zeros((_PHASES, _TERMS), np.complex128)
+    normal = np.empty((_TERMS, _TERMS))
+    for phase in range(_PHASES):
+        normal[:] = 0
+        for pattern in range(32):
+            if counts[phase, pattern]:
+                for row in range(_TERMS):
+                    if _REGRESSORS[pattern, row]:
+                        taps[phase, row] += sums[phase * 32 + pattern]
+                        for column in range(_TERMS):
+                            shared = _REGRESSORS[pattern, column]
+                            normal[row, column] += counts[phase, pattern] * shared
+        _solve(normal, taps[phase])
+        for pattern in range(32):
+            fitted = 0j
+            for term in range(_TERMS):
+                fitted += _REGRESSORS[pattern, term] * taps[phase, term]
+            expected[phase * 32 + pattern] = fitted
+    return taps
+
+
+@kernel
+def _solve(normal: Floats, right: Complexes) -> None:
+    """Gauss-Jordan in place: at this size LAPACK's call costs more than the work."""
+    for i in range(_TERMS):
+        normal[i, i] += 1e-2
+        for row in range(_TERMS):
+            if row != i:
+                factor = normal[row, i] / normal[i, i]
+                right[row] -= factor * right[i]
+                for column in range(i, _TERMS):
+                    normal[row, column] -= factor * normal[i, column]
+    for i in range(_TERMS):
+        right[i] *= 1 / normal[i, i]
+
+
+@kernel
+def _residuals(
+    values: Complexes,
+    times: Floats,
+    chip: Integers,
+    cell: Integers,
+    gains: Complexes,
+    expected: Complexes,
+) -> tuple[float, float]:
+    """The power that the fit leaves, and how far edges slide over the frame."""
+    inverses = _inverses(gains)
+    misfit = stretch = 0.0
+    for n in range(len(values)):
+        residual = values[n] * inverses[_segment(chip[n])] - expected[cell[n]]
+        misfit += residual.real**2 + residual.imag**2
+        around, within = _AROUND[cell[n] % 32], times[n] - chip[n]
+        slope = (around[2] - around[1]) * (1 - within) + (
+            around[3] - around[2]
+        ) * within
+        stretch += residual.real * slope * (times[n] / FRAME_CHIPS - 0.5)
+    return misfit / len(values), stretch / len(values)
+
+
+@kernel
+def _on_grid(
+    taps: Complexes, places: Floats, counts: Floats
+) -> tuple[Complexes, Complexes]:
+    """The pulse and merge shapes at fixed times, whichever phases were sampled."""
+    used = np.flatnonzero(counts > counts.max() / 4)
+    times = np.empty((5, len(used)))
+    pulse = np.empty((5, len(used)), np.complex128)
+    merge = np.empty((2, len(used)), np.complex128)
+    for column, phase in enumerate(used):
+        for k in range(5):
+            times[k, column] = places[phase] / counts[phase] + k - 2
+            pulse[k, column] = taps[phase, 4 - k]
+        merge[0, column], merge[1, column] = taps[phase, 6], taps[phase, 5]
+    return (
+        _interpolate(_PULSE_TIMES, times.ravel(), pulse.ravel()),
+        _interpolate(_MERGE_TIMES + 0.5, times[2:4].ravel(), merge.ravel()),
+    )
+
+
+@kernel
+def _interpolate(wanted: Floats, times: Floats, values: Complexes) -> Complexes:
+    result = np.empty(len(wanted), np.complex128)
+    k = 0
+    for index, time in enumerate(wanted):
+        while k < len(times) - 2 and times[k + 1] < time:
+            k += 1
+        share = min(max((time - times[k]) / (times[k + 1] - times[k]), 0.0), 1.0)
+        result[index] = values[k] + share * (values[k + 1] - values[k])
+    return result
+
+
+@kernel
+def _bend(gains: Complexes) -> Floats:
+    """The carrier's phase in each segment, less its mean and its slope (the offset)."""
+    phases = np.zeros(SEGMENTS)
+    for k in range(1, SEGMENTS):
+        phases[k] = phases[k - 1] + cmath.phase(gains[k] * gains[k - 1].conjugate())
+    time = np.arange(SEGMENTS) - (SEGMENTS - 1) / 2
+    return phases - phases.mean() - time * (phases * time).sum() / (time * time).sum()

@@ -1,0 +1,48 @@
+"""Facts of the Mode S downlink. A chip is half a bit: 0.5 us of pulse or of silence."""
+
+import numpy as np
+
+from rffid.arrays import Integers
+
+CARRIER_HZ = 1090e6
+CHIP_RATE = 2e6
+PREAMBLE = np.array([1, 0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0], np.uint8)
+PREAMBLE_CHIPS = len(PREAMBLE)
+LONG_BITS = 112
+FRAME_CHIPS = PREAMBLE_CHIPS + 2 * LONG_BITS
+
+_GENERATOR = 0x1FFF409
+
+
+def _syndromes() -> Integers:
+    syndromes, remainder = [], 1
+    for _ in range(LONG_BITS):
+        syndromes.append(remainder)
+        remainder <<= 1
+        if remainder >> 24:
+            remainder ^= _GENERATOR
+    return np.array(syndromes[::-1], np.int64)
+
+
+# What each set bit adds to a frame's CRC remainder. A short frame uses the last 56.
+SYNDROMES = _syndromes()
+
+_ONES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+_CHIPS_OF_BYTE = [row.tobytes() for row in np.dstack([_ONES, 1 - _ONES])]
+
+
+def remainder(message: bytes) -> int:
+    """The CRC remainder: 0 for an intact extended squitter."""
+    bits = np.unpackbits(np.frombuffer(message, np.uint8))
+    return int(np.bitwise_xor.reduce(SYNDROMES[-len(bits) :] * bits))
+
+
+def with_parity(data: bytes, overlay: int = 0) -> bytes:
+    """`data` followed by its parity, on which some formats overlay the address."""
+    return data + (remainder(data + bytes(3)) ^ overlay).to_bytes(3)
+
+
+def chips_of(message: bytes) -> Integers:
+    """1 for each chip of the frame in which the transmitter is on."""
+    data = b"".join([_CHIPS_OF_BYTE[byte] for byte in message])
+    return np.frombuffer(PREAMBLE.tobytes() + data, np.uint8)

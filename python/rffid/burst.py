@@ -1,0 +1,31 @@
+"""What travels down a receiver's chain."""
+
+from typing import Any, NamedTuple, Protocol
+
+from rffid.arrays import Samples
+
+
+class Fields(Protocol):
+    """What is known about a burst, by name. docs/blocks.md lists the names."""
+
+    def __getitem__(self, name: str, /) -> Any: ...
+
+    def get(self, name: str, /) -> Any: ...
+
+
+class Burst(NamedTuple):
+    samples: Samples
+    fields: dict[str, Any]
+
+
+class Finder(Protocol):
+    """Cuts bursts out of one unbroken stream, however that is chunked.
+
+    Each burst's `sample` field counts from the first sample pushed.
+    """
+
+    noise_power: float | None
+
+    def push(self, samples: Samples) -> list[Burst]: ...
+
+    def flush(self) -> list[Burst]: ...

@@ -1,0 +1,22 @@
+"""The ways of turning a burst into a model's inputs, by the name that a model gives."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rffid.adsb import front_end as adsb
+from rffid.arrays import Floats, Samples
+from rffid.burst import Fields
+
+
+class FrontEnd(NamedTuple):
+    receiver: str
+    prepare: Callable[[Samples, Fields], dict[str, Floats]]
+    shapes: dict[str, tuple[int, ...]]  # of each input, less the batch
+
+
+# Users' models depend on these. To change what one computes, add a version.
+FRONT_ENDS = {
+    ("adsb-pulse-fit", 1): FrontEnd(
+        "adsb", adsb.pulse_fit, {"features": (adsb.FEATURES,)}
+    ),
+}

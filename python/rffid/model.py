@@ -1,0 +1,148 @@
+"""A model: one .onnx file whose metadata says how to feed it and how to read it."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import onnxruntime
+import orjson
+
+from rffid.arrays import Floats, Samples
+from rffid.burst import Fields
+from rffid.denoise import Denoiser
+from rffid.errors import InputError
+from rffid.front_ends import FRONT_ENDS
+from rffid.resources import MODELS
+
+METADATA_KEY = "rffid"
+FORMAT = 1
+UNKNOWN = "unknown"
+SHIPPED = {"adsb": "adsb-fingerprint.onnx"}
+
+
+@dataclass(frozen=True)
+class Card:
+    """A model's metadata. docs/models.md describes each field."""
+
+    receiver: str
+    front_end: str
+    front_end_version: int
+    denoise: Denoiser | None = None
+    labels: list[str] = field(default_factory=list)
+    thresholds: dict[str, float] = field(default_factory=dict)
+    trained_on: str = ""
+
+    def to_json(self) -> str:
+        return orjson.dumps({"format": FORMAT, **asdict(self)}).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        try:
+            given = orjson.loads(text)
+            if given["format"] != FORMAT:
+                raise InputError(f"its format is {given['format']!r}; upgrade gr-rffid")
+            denoise, thresholds = given.get("denoise"), given.get("thresholds", {})
+            return cls(
+                receiver=str(given["receiver"]),
+                front_end=str(given["front_end"]),
+                front_end_version=int(given["front_end_version"]),
+                denoise=Denoiser(**denoise) if denoise else None,
+                labels=[str(label) for label in given.get("labels", [])],
+                thresholds={name: float(value) for name, value in thresholds.items()},
+                trained_on=str(given.get("trained_on", "")),
+            )
+        except InputError:
+            raise
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(f"its metadata is damaged ({error!r})") from error
+
+
+class Model:
+    """Runs a classifier, an embedding or both on one burst at a time."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], receiver: str | None = None
+    ) -> None:
+        try:
+            self._session = _open(Path(path))
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            if METADATA_KEY not in metadata:
+                raise InputError("it has no rffid metadata to say how to feed it")
+            self.card = Card.from_json(metadata[METADATA_KEY])
+            if receiver not in (None, self.card.receiver):
+                raise InputError(f"it is for the {self.card.receiver} receiver")
+            self._check_front_end()
+            self._check_outputs()
+        except InputError as error:
+            raise InputError(f"can't use the model {path}: {error}") from error
+
+    @classmethod
+    def for_receiver(cls, receiver: str, path: str | os.PathLike[str] | None) -> Self:
+        """The model at `path`, or without one the shipped model."""
+        return cls(path or MODELS / SHIPPED[receiver], receiver)
+
+    def infer(self, samples: Samples, fields: Fields) -> dict[str, Any]:
+        """New fields for a burst, which must have been denoised as the card says."""
+        wanted = str(self.card.denoise) if self.card.denoise else None
+        if (done := fields.get("denoised")) != wanted:
+            raise ValueError(
+                f"the model wants denoising {wanted}, and the burst had {done}"
+            )
+        values = self._session.run(self._outputs, self._prepare(samples, fields))
+        results = {
+            name: value[0] for name, value in zip(self._outputs, values, strict=True)
+        }
+        if "logits" in results:
+            results["label"], results["confidence"] = self._classify(
+                results.pop("logits")
+            )
+        return results
+
+    def _classify(self, logits: Floats) -> tuple[str, float]:
+        best = int(logits.argmax())
+        confidence = float(1 / np.exp(logits - logits[best]).sum())
+        sure = confidence >= self.card.thresholds.get("confidence", 0)
+        return self.card.labels[best] if sure else UNKNOWN, confidence
+
+    def _check_front_end(self) -> None:
+        name, version = self.card.front_end, self.card.front_end_version
+        front_end = FRONT_ENDS.get((name, version))
+        if front_end is None or front_end.receiver != self.card.receiver:
+            raise InputError(f"this release has no front end {name} version {version}")
+        self._prepare = front_end.prepare
+        inputs = self._session.get_inputs()
+        shapes = {each.name: tuple(each.shape[1:]) for each in inputs}
+        if shapes != front_end.shapes or any(
+            each.type != "tensor(float)" for each in inputs
+        ):
+            raise InputError(
+                f"it takes {shapes}, and {name} gives float {front_end.shapes}"
+            )
+
+    def _check_outputs(self) -> None:
+        shapes = {each.name: each.shape[1:] for each in self._session.get_outputs()}
+        self._outputs = [
+            name for name in ("logits", "embedding", "variance") if name in shapes
+        ]
+        if "logits" not in shapes and "embedding" not in shapes:
+            raise InputError("it has no output named logits or embedding")
+        if shapes.get("logits", [len(self.card.labels)]) != [len(self.card.labels)]:
+            raise InputError(f"its logits don't fit its {len(self.card.labels)} labels")
+        if "variance" in shapes and shapes["variance"] != shapes.get("embedding"):
+            raise InputError("its variance doesn't fit its embedding")
+
+
+def _open(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    # Worker threads would spin between bursts and starve the rest of the chain.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        content = path.read_bytes()
+        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    except OSError as error:
+        raise InputError(error.strerror) from error
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise InputError("it isn't an ONNX file that ONNX Runtime can load") from error

@@ -1,0 +1,55 @@
+"""Emissions from many transmitters, summed into one stream."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from rffid.arrays import Samples
+from rffid.sim.receiver import Receiver
+
+_CHUNK = 1 << 17
+# Emissions come in the order in which they are sent, which their lead-ins may upset.
+_LOOK_AHEAD = 1 << 16
+
+
+class Emission(NamedTuple):
+    start: int
+    samples: Samples  # at the receiver's rate, in units of its noise
+    truth: dict[str, Any] | None = None  # a SigMF annotation
+
+
+@dataclass
+class Scene:
+    """Iterates, once, over chunks of samples, and gathers the truth as it goes."""
+
+    receiver: Receiver
+    freq: float
+    length: int
+    emissions: Iterable[Emission]
+    rng: Generator
+    truth: list[dict[str, Any]] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Samples]:
+        upcoming = iter(self.emissions)
+        on_air: list[Emission] = []
+        horizon = -1.0
+        for start in range(0, self.length, _CHUNK):
+            end = min(start + _CHUNK, self.length)
+            while horizon < end + _LOOK_AHEAD:
+                emission = next(upcoming, None)
+                horizon = np.inf if emission is None else emission.start
+                if emission is not None and emission.start < self.length:
+                    on_air.append(emission)
+                    self.truth += [emission.truth] if emission.truth else []
+            signal = np.zeros(end - start, np.complex64)
+            for at, samples, _ in on_air:
+                part = samples[max(start - at, 0) : max(end - at, 0)]
+                signal[max(at - start, 0) :][: len(part)] += part
+            on_air = [each for each in on_air if each.start + len(each.samples) > end]
+            yield self.receiver.digitise(signal, self.rng)
+
+    def samples(self) -> Samples:
+        return np.concatenate(list(self))

@@ -1,0 +1,1 @@
+"""Offline training in torch. Needs the `train` extra."""
