@@ -64,32 +64,3 @@ def _step(sums: Complexes, lag: int, offset: float) -> tuple[complex, float]:
         step += product
         most += math.sqrt(product.real**2 + product.imag**2)
     return step * cmath.exp(-2j * math.pi * offset * lag), most
-
-
-@kernel
-def clipped_share(samples: Samples) -> float:
-    """The share of samples that sit on a rail, wherever the converter's rails are."""
-    values = samples.view(np.float32)
-    most = 0
-    for part in (values[::2], values[1::2]):
-        low, high = part.min(), part.max()
-        # Few levels in use means a weak signal, whose extremes repeat by chance.
-        near = (high - low) / 100
-        on_rail = beside = 0
-        for value in part:
-            margin = min(value - low, high - value)
-            on_rail += margin == 0
-            beside += 0 < margin < 3 * near
-        if on_rail > max(beside, 4) and _finest_step(part) < near:
-            most += on_rail
-    return most / len(samples)
-
-
-@kernel
-def _finest_step(values: np.ndarray) -> float:
-    finest = np.inf
-    for n in range(1, len(values)):
-        step = abs(values[n] - values[n - 1])
-        if 0 < step < finest:
-            finest = step
-    return finest

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rffid.adsb.carrier import clipped_share, measure_carrier
+from rffid.adsb.carrier import measure_carrier
 from rffid.adsb.demod import demodulate
 from rffid.adsb.mode_s import CARRIER_HZ, CHIP_RATE, FRAME_CHIPS, chips_of
-from rffid.adsb.preamble import envelope_of, find_preambles, quiet_level
+from rffid.adsb.preamble import envelope_of, find_preambles
 from rffid.arrays import Samples
 from rffid.burst import Burst
 from rffid.errors import InputError
+from rffid.levels import clipped_share, quiet_level
 from rffid.windows import Windows
 
 LOWEST_RATE, HIGHEST_RATE = 2e6, 61.44e6
@@ -75,7 +76,11 @@ class FrameFinder:
         return [frame for window in windows for frame in self._frames_in(*window)]
 
     def _frames_in(self, origin: int, raw: Samples) -> Iterable[Burst]:
-        dc, self.noise_power = quiet_level(raw, self._before)
+        # In a snippet of a few frames, the only silence may be a preamble's own gaps.
+        is_snippet = origin < 0 and len(raw) < 4 * self._after
+        dc, self.noise_power = quiet_level(
+            raw, self._before // (4 if is_snippet else 1)
+        )
         window = raw
         if self._mixer is not None:
             window, dc = (raw - np.complex64(dc)) * self._mixer[: len(raw)], 0j
@@ -94,7 +99,7 @@ class FrameFinder:
                 cut = self._cut(onset)
                 samples = _without_dc(window[cut], dc)
                 fields = {
-                    "sample": max(origin + round(onset), 0),
+                    "sample": max(origin + math.floor(onset + 0.75), 0),
                     "message": message,
                     "repaired_bits": repaired_bits,
                     "clipped": clipped_share(raw[cut]),

@@ -13,32 +13,6 @@ _DATA_OVER_FLOOR = 1.65
 
 
 @kernel
-def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
-    """The DC offset and the noise power, from the stretches that vary least."""
-    count = min(len(samples) // cell, 256)
-    stride = len(samples) // count
-    means = np.empty(count, np.complex128)
-    variances = np.empty(count)
-    for index in range(count):
-        stretch = samples[index * stride : index * stride + cell]
-        total, power = 0j, 0.0
-        for n in range(cell):
-            value = np.complex128(stretch[n])
-            total += value
-            power += value.real**2 + value.imag**2
-        means[index] = total / cell
-        variances[index] = (power - (total * total.conjugate()).real / cell) / (
-            cell - 1
-        )
-    usable = variances[np.isfinite(variances)]
-    if not len(usable):
-        return 0j, 0.0
-    rank = len(usable) // 32
-    quiet = variances <= 2.8 * abs(np.partition(usable, rank)[rank])
-    return complex(means[quiet].mean()), max(float(variances[quiet].mean()), 0.0)
-
-
-@kernel
 def envelope_of(samples: Samples, dc: complex, width: int, step: int) -> Floats:
     """Magnitude of the sum of `width` samples, every `step`; 0 where one is damaged."""
     envelope = np.empty((len(samples) - width) // step + 1, np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rffid.arrays import Samples
+from rffid.iq.recording import Capture, Recording
 from rffid.sim.receiver import Receiver
 
 _CHUNK = 1 << 17
@@ -53,3 +54,26 @@ class Scene:
 
     def samples(self) -> Samples:
         return np.concatenate(list(self))
+
+    def recording(self) -> Recording:
+        """The scene, to be replayed as it is made."""
+        captures = [Capture(freq=self.freq)]
+        return Recording(
+            _ChunkReader(iter(self)), self.receiver.rate, self.length, captures
+        )
+
+
+class _ChunkReader:
+    def __init__(self, chunks: Iterator[Samples]) -> None:
+        self._chunks = chunks
+        self._left: Samples = np.empty(0, np.complex64)
+
+    def read_into(self, out: Samples) -> int:
+        if not len(self._left):
+            self._left = next(self._chunks, self._left)
+        part, self._left = self._left[: len(out)], self._left[len(out) :]
+        out[: len(part)] = part
+        return len(part)
+
+    def close(self) -> None:
+        self._chunks = iter(())

@@ -76,7 +76,10 @@ class Sender:
 
 
 def draw_aircraft(
-    rng: Generator, count: int, snr_db: tuple[float, float] = (15, 30)
+    rng: Generator,
+    count: int,
+    snr_db: tuple[float, float] = (15, 30),
+    per_s: float = SQUITTERS_PER_S,
 ) -> list[Sender]:
     return [
         Sender(
@@ -84,6 +87,7 @@ def draw_aircraft(
             Flight.draw(rng),
             Transponder.draw(rng),
             rng.uniform(*snr_db),
+            per_s=per_s,
         )
         for index in range(count)
     ]
@@ -118,3 +122,12 @@ def _mode_ac_replies(
         yield Transponder.draw(rng).send(
             mode_ac_pulses(rng), at_s, snr_db, receiver, rng
         )
+
+
+def hijacked(
+    senders: Sequence[Sender], count: int, at_s: float, rng: Generator
+) -> list[Sender]:
+    """`senders`, of which the first `count` are replaced by impostors at `at_s`."""
+    victims = [replace(each, last_s=at_s) for each in senders[:count]]
+    impostors = [each.impostor(rng, at_s) for each in senders[:count]]
+    return [*victims, *senders[count:], *impostors]

@@ -1,0 +1,1 @@
+"""The rffid command, a module per subcommand."""

@@ -1,0 +1,49 @@
+"""Reads the command line, and turns errors into one line and an exit status."""
+
+import argparse
+import importlib
+import sys
+from typing import NoReturn
+
+from rffid.errors import InputError, RunError
+
+COMMANDS = {
+    "demo": "run the receivers on simulated scenes; no radio needed",
+    "adsb": "decode ADS-B, and check each address by its RF fingerprint",
+    "simulate": "write a simulated scene as SigMF, with the truth as annotations",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = _Parser(prog="rffid", description="Tells who is really transmitting.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            # Only the chosen command is imported: some take a second, or need GNU Radio.
+            if argv[:1] == [name]:
+                module = importlib.import_module(f"rffid_cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        args = parser.parse_args(argv)
+        args.run(args)
+    except InputError as error:
+        return _complain(error, 2)
+    except BrokenPipeError:
+        return 0  # whoever was reading has seen enough
+    except (RunError, OSError) as error:
+        return _complain(error, 1)
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _complain(error: Exception, status: int) -> int:
+    print("rffid:", *str(error).splitlines(), file=sys.stderr)
+    return status

@@ -1,0 +1,73 @@
+"""Options that several subcommands share."""
+
+import argparse
+import math
+import re
+
+_QUANTITY = re.compile(r"(.+?)\s*([kKmMgG]?)(?:Hz|S/s|sps)?", re.IGNORECASE)
+_PREFIXES = {"": 0, "k": 3, "m": 6, "g": 9}
+
+
+def positive(text: str) -> float:
+    number = float(text)
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} isn't a positive number")
+    return number
+
+
+def hertz(text: str) -> float:
+    """A rate or a frequency, such as 2.4M or 1090e6."""
+    match = _QUANTITY.fullmatch(text)
+    if not match:
+        raise ValueError(text)
+    return round(positive(match[1]) * float(10 ** _PREFIXES[match[2].lower()]), 6)
+
+
+def count(text: str) -> int:
+    if (number := int(text)) < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative")
+    return number
+
+
+def position(text: str) -> tuple[float, float]:
+    latitude, longitude = map(float, text.split(","))
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise argparse.ArgumentTypeError(
+            f"{text} isn't a latitude and longitude in degrees"
+        )
+    return latitude, longitude
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("source")
+    group.add_argument(
+        "source", metavar="SOURCE", help="a recording, or - for standard input"
+    )
+    group.add_argument("--rate", type=hertz, help="samples a second, such as 2.4M")
+    group.add_argument("--freq", type=hertz, help="centre frequency, such as 1090M")
+    group.add_argument("--format", metavar="cf32|cs16|cs8|cu8", help="of raw samples")
+    group.add_argument(
+        "--seconds", type=positive, metavar="N", help="stop after N seconds of signal"
+    )
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "--json", action="store_true", help="events on stdout, one a line"
+    )
+    group.add_argument(
+        "--zmq",
+        metavar="ENDPOINT",
+        help="publish events here, such as tcp://127.0.0.1:5555",
+    )
+    group.add_argument(
+        "--wait-for",
+        type=count,
+        default=0,
+        metavar="N",
+        help="wait for N subscribers, and never run ahead of them",
+    )
+    group.add_argument(
+        "--sensor", default="rffid", metavar="NAME", help="our name in events"
+    )

@@ -1,0 +1,68 @@
+"""Events: what the receivers tell the outside world. events.schema.json defines them."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+import orjson
+
+SCHEMA = 1
+REPLAY = "replay"  # the `run` of every replay, which is what keeps them identical
+
+Event = dict[str, Any]
+
+
+def rfc3339(unix_time: float | None) -> str | None:
+    if unix_time is None:
+        return None
+    return (
+        datetime.fromtimestamp(unix_time, UTC).isoformat("T", "microseconds")[:-6] + "Z"
+    )
+
+
+def encode(event: Event) -> bytes:
+    return orjson.dumps(event, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+class Outlet(Protocol):
+    """Somewhere that events go."""
+
+    def send(self, event: Event, encoded: bytes) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Publisher:
+    """Numbers a sensor's events and hands each to every outlet. Thread-safe."""
+
+    def __init__(
+        self, outlets: Iterable[Outlet], sensor: str = "rffid", run: str = REPLAY
+    ) -> None:
+        self._outlets = list(outlets)
+        self._sensor, self._run = sensor, run
+        self._counts: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def publish(self, body: Event) -> None:
+        """`body` has `type`, `sample`, `time` and the fields of its type."""
+        kind = body["type"]
+        with self._lock:
+            event = {
+                "schema": SCHEMA,
+                "type": kind,
+                "sensor": self._sensor,
+                "run": self._run,
+                "seq": self._counts[kind],
+                **body,
+            }
+            self._counts[kind] += 1
+            encoded = encode(event)
+            for outlet in self._outlets:
+                outlet.send(event, encoded)
+
+    def close(self) -> None:
+        with self._lock:
+            for outlet in self._outlets:
+                outlet.close()

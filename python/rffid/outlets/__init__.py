@@ -1,0 +1,1 @@
+"""Where events go. Each class here is an `Outlet`."""

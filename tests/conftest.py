@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import read_all
+
+from rffid.model import Model
+from rffid.sim.receiver import Receiver
+from rffid.sim.sky import draw_aircraft, hijacked, sky
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    folder = os.environ.get("RFFID_RECORDINGS")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip(
+            "set RFFID_RECORDINGS to the folder that docs/recordings.md describes"
+        )
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def two_aircraft(recordings):
+    return read_all(recordings / "adsb/two-aircraft.cu8", rate=2e6)
+
+
+@pytest.fixture(scope="session")
+def fingerprint():
+    return Model.for_receiver("adsb", None)
+
+
+@pytest.fixture(scope="session")
+def hijack(tmp_path_factory):
+    """A 2.4 MS/s cf32 file of 1.2 s in which one of three addresses is taken over."""
+    rng = np.random.default_rng(5)
+    senders = draw_aircraft(rng, 3, snr_db=(22, 28), per_s=50)
+    scene = sky(hijacked(senders, 1, 0.6, rng), Receiver(2.4e6), 1.2, rng)
+    scene.path = tmp_path_factory.mktemp("hijack") / "sky.cf32"
+    scene.samples().tofile(scene.path)
+    scene.victim = f"{senders[0].flight.address:06X}"
+    return scene
