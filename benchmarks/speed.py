@@ -59,24 +59,16 @@ CASES = {
 def encoded(samples, extension):
     if extension == "cf32":
         return samples
-    return np.clip(np.rint(samples.view(np.float32) * 128 + 127.5), 0, 255).astype(
-        np.uint8
-    )
+    return np.clip(np.rint(samples.view(np.float32) * 128 + 127.5), 0, 255).astype(np.uint8)
 
 
 def timed(command, file, rate):
     """Wall and CPU seconds, and what the command printed."""
     words = [word.format(file=file, rate=rate) for word in command.split()]
     with tempfile.TemporaryFile() as output:
-        before, started = (
-            resource.getrusage(resource.RUSAGE_CHILDREN),
-            time.perf_counter(),
-        )
+        before, started = (resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter())
         subprocess.run(words, stdout=output, stderr=subprocess.DEVNULL, check=True)
-        wall, after = (
-            time.perf_counter() - started,
-            resource.getrusage(resource.RUSAGE_CHILDREN),
-        )
+        wall, after = (time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN))
         output.seek(0)
         return wall, sum(after[:2]) - sum(before[:2]), output.read()
 
@@ -112,9 +104,7 @@ def main():
     parser.add_argument("only", nargs="?", default="", help="part of a case's name")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    print(
-        "| Scene | Receiver | MS/s | MS per CPU-second | Start-up (s) | Frames found |"
-    )
+    print("| Scene | Receiver | MS/s | MS per CPU-second | Start-up (s) | Frames found |")
     print("|---|---|--:|--:|--:|--:|")
     for name in CASES:
         if args.only in name:

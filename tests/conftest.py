@@ -3,20 +3,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import read_all
 
 from rffid.model import Model
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, hijacked, sky
+from support import read_all
 
 
 @pytest.fixture(scope="session")
 def recordings():
     folder = os.environ.get("RFFID_RECORDINGS")
     if not folder or not Path(folder).is_dir():
-        pytest.skip(
-            "set RFFID_RECORDINGS to the folder that docs/recordings.md describes"
-        )
+        pytest.skip("set RFFID_RECORDINGS to the folder that docs/recordings.md describes")
     return Path(folder)
 
 

@@ -67,11 +67,7 @@ def transmit(sent, receiver, rng, snr_db=25, spacing_s=211.3e-6):
     """The samples of each (transponder, message) in turn."""
     emissions = [
         transponder.send(
-            pulses_of(chips_of(message)),
-            (slot + 0.2) * spacing_s,
-            snr_db,
-            receiver,
-            rng,
+            pulses_of(chips_of(message)), (slot + 0.2) * spacing_s, snr_db, receiver, rng
         )
         for slot, (transponder, message) in enumerate(sent)
     ]
@@ -82,8 +78,8 @@ def transmit(sent, receiver, rng, snr_db=25, spacing_s=211.3e-6):
 class Collector(list):
     """An outlet that keeps every event."""
 
-    def send(self, event, encoded):
-        self.append(json.loads(encoded))
+    def send(self, batch):
+        self.extend(json.loads(encoded) for _, encoded in batch)
 
     def close(self):
         pass

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import frames_in, read_all, transmit
 
 from rffid.adsb.finder import FrameFinder
 from rffid.adsb.mode_s import chips_of, remainder, with_parity
@@ -12,6 +11,7 @@ from rffid.sim.draws import white_noise
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
 from rffid.sim.transponder import Transponder
+from support import frames_in, read_all, transmit
 
 KNOWN = bytes.fromhex("8D4840D6202CC371C32CE0576098")
 
@@ -25,9 +25,7 @@ def messages(frames):
 
 
 def traffic(rng, count):
-    return [
-        (Transponder.draw(rng), Flight.draw(rng).message(n, 0)) for n in range(count)
-    ]
+    return [(Transponder.draw(rng), Flight.draw(rng).message(n, 0)) for n in range(count)]
 
 
 def test_crc_agrees_with_a_published_frame():
@@ -35,18 +33,14 @@ def test_crc_agrees_with_a_published_frame():
     assert with_parity(KNOWN[:11]) == KNOWN
 
 
-@pytest.mark.parametrize(
-    "rate", [2e6, 2.048e6, 2.4e6, 3.2e6, 4e6, 7.68e6, 20e6, 61.44e6]
-)
+@pytest.mark.parametrize("rate", [2e6, 2.048e6, 2.4e6, 3.2e6, 4e6, 7.68e6, 20e6, 61.44e6])
 def test_frames_are_found_and_timed_at_any_rate(rate):
     rng = np.random.default_rng(1)
     sent = traffic(rng, 60)
     frames = frames_in(transmit(sent, Receiver(rate), rng), rate)
     assert messages(frames) == [message for _, message in sent]
     starts = np.array([frame.fields["sample"] for frame in frames]) / rate
-    assert starts == pytest.approx(
-        (np.arange(60) + 0.2) * 211.3e-6, abs=0.75 / rate + 1e-7
-    )
+    assert starts == pytest.approx((np.arange(60) + 0.2) * 211.3e-6, abs=0.75 / rate + 1e-7)
 
 
 def test_level_and_carrier_offset_are_measured():
@@ -55,12 +49,8 @@ def test_level_and_carrier_offset_are_measured():
     offsets = [-700e3, -67e3, 0, 12.5e3, 430e3]
     sent = [(replace(steady, offset_hz=offset), KNOWN) for offset in offsets]
     frames = frames_in(transmit(sent, Receiver(8e6), rng, snr_db=20), 8e6)
-    assert [frame.fields["cfo_hz"] for frame in frames] == pytest.approx(
-        offsets, abs=1500
-    )
-    assert [frame.fields["snr_db"] for frame in frames] == pytest.approx(
-        [20] * 5, abs=1
-    )
+    assert [frame.fields["cfo_hz"] for frame in frames] == pytest.approx(offsets, abs=1500)
+    assert [frame.fields["snr_db"] for frame in frames] == pytest.approx([20] * 5, abs=1)
 
 
 def test_an_offset_tuned_stream_is_centred():
@@ -82,9 +72,7 @@ def test_df18_passes_and_other_formats_and_bad_parity_do_not():
     rng = np.random.default_rng(4)
     df18, df19 = (with_parity(bytes([first]) + KNOWN[1:11]) for first in (0x90, 0x98))
     damaged = KNOWN[:7] + b"\x00\xff" + KNOWN[9:]
-    sent = [
-        (Transponder.draw(rng), message) for message in (df18, df19, damaged, KNOWN)
-    ]
+    sent = [(Transponder.draw(rng), message) for message in (df18, df19, damaged, KNOWN)]
     assert messages(frames_in(transmit(sent, Receiver(4e6), rng), 4e6)) == [df18, KNOWN]
 
 
@@ -109,9 +97,7 @@ def test_chunking_changes_nothing(marginal, chunk):
     assert [frame.fields for frame in again] == [frame.fields for frame in frames]
 
 
-@pytest.mark.parametrize(
-    ("scale", "dc"), [(1e-4, 0), (1e4, 0), (1, 0.3 - 0.2j), (37, 9j)]
-)
+@pytest.mark.parametrize(("scale", "dc"), [(1e-4, 0), (1e4, 0), (1, 0.3 - 0.2j), (37, 9j)])
 def test_scale_and_dc_change_nothing(marginal, scale, dc):
     samples, frames = marginal
     changed = (samples * scale + dc).astype(np.complex64)
@@ -175,13 +161,7 @@ def test_two_real_aircraft(two_aircraft):
 
 @pytest.mark.parametrize(
     ("name", "rate", "readsb"),
-    [
-        ("busy-1.cu8", 2.4e6, 4),
-        ("busy-2.cu8", 2.4e6, 3),
-        ("adsb_offair_2m.sigmf-meta", 2e6, 2),
-    ],
+    [("busy-1.cu8", 2.4e6, 4), ("busy-2.cu8", 2.4e6, 3), ("adsb_offair_2m.sigmf-meta", 2e6, 2)],
 )
 def test_at_least_what_readsb_finds(recordings, name, rate, readsb):
-    assert (
-        len(frames_in(read_all(recordings / "adsb" / name, rate=rate), rate)) >= readsb
-    )
+    assert len(frames_in(read_all(recordings / "adsb" / name, rate=rate), rate)) >= readsb

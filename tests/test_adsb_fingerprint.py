@@ -2,21 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import frames_in, of_type, transmit
 
 from rffid.adsb.mode_s import with_parity
 from rffid.adsb.reporter import FrameReporter
 from rffid.adsb.verifier import LEARNING_FRAMES, Verifier
+from rffid.burst import Burst
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
 from rffid.sim.transponder import Transponder
 from rffid.template import Template
+from support import frames_in, of_type, transmit
 
 
 def fingerprinted(model, samples, rate):
-    return [
-        fields | model.infer(cut, fields) for cut, fields in frames_in(samples, rate)
-    ]
+    return [frame.fields for frame in model.infer(frames_in(samples, rate))]
 
 
 def reported(model, frames):
@@ -26,18 +25,12 @@ def reported(model, frames):
 
 def scores(teachers, frames):
     """Against a template that, unlike the verifier's, never learns any more."""
-    clean = [
-        each for each in teachers if not each["repaired_bits"] and not each["clipped"]
-    ]
-    first, *rest = (
-        (each["embedding"], each["variance"]) for each in clean[:LEARNING_FRAMES]
-    )
+    clean = [each for each in teachers if not each["repaired_bits"] and not each["clipped"]]
+    first, *rest = ((each["embedding"], each["variance"]) for each in clean[:LEARNING_FRAMES])
     template = Template(*first)
     for each in rest:
         template.teach(*each)
-    return np.array(
-        [template.score(each["embedding"], each["variance"]) for each in frames]
-    )
+    return np.array([template.score(each["embedding"], each["variance"]) for each in frames])
 
 
 @pytest.mark.parametrize("same_offset", [False, True])
@@ -49,16 +42,12 @@ def test_real_aircraft_are_told_apart(two_aircraft, fingerprint, same_offset):
             turns = fields["cfo_hz"] / 2e6 * np.arange(len(cut))
             cut = (cut * np.exp(-2j * np.pi * turns)).astype(np.complex64)
             fields = fields | {"cfo_hz": 0.0}
-        by_address[fields["message"][1:4].hex()].append(
-            fields | fingerprint.infer(cut, fields)
-        )
+        (frame,) = fingerprint.infer([Burst(cut, fields)])
+        by_address[fields["message"][1:4].hex()].append(frame.fields)
     first, second, _ = by_address.values()
     thresholds = fingerprint.card.thresholds
     for own, other in ((first, second), (second, first)):
-        assert (
-            np.mean(scores(own, own[2 * LEARNING_FRAMES :]) >= thresholds["match"])
-            >= 0.95
-        )
+        assert np.mean(scores(own, own[2 * LEARNING_FRAMES :]) >= thresholds["match"]) >= 0.95
         assert np.mean(scores(own, other) < thresholds["mismatch"]) >= 0.95
 
 
@@ -97,13 +86,9 @@ def test_other_bits_from_the_same_hardware_keep_the_fingerprint(fingerprint, rat
     for _ in range(20):
         unit, flight = Transponder.draw(rng), Flight.draw(rng)
         own = [flight.message(n, 0) for n in range(10)]
-        extremes = [
-            with_parity(b"\x8d" + bytes([fill]) * 10) for fill in (0, 0xFF, 0x55, 0x33)
-        ]
+        extremes = [with_parity(b"\x8d" + bytes([fill]) * 10) for fill in (0, 0xFF, 0x55, 0x33)]
         others = extremes + [Flight.draw(rng).message(n, 0) for n in range(6)]
-        samples = transmit(
-            [(unit, message) for message in own + others], Receiver(rate), rng
-        )
+        samples = transmit([(unit, message) for message in own + others], Receiver(rate), rng)
         frames = fingerprinted(fingerprint, samples, rate)
         results += list(scores(frames[:10], frames[10:]))
     assert len(results) >= 195
@@ -111,9 +96,7 @@ def test_other_bits_from_the_same_hardware_keep_the_fingerprint(fingerprint, rat
 
 
 def judge(verifier, value, clean=True):
-    return verifier.judge(
-        "ABCDEF", np.full(8, float(value)), np.full(8, 0.01), 0, clean
-    )
+    return verifier.judge("ABCDEF", np.full(8, float(value)), np.full(8, 0.01), 0, clean)
 
 
 @pytest.fixture
@@ -143,16 +126,12 @@ def test_each_incident_alerts_once_and_teaches_nothing(taught):
 
 
 def test_slow_drift_is_followed(taught):
-    assert {judge(taught, value).verdict for value in np.linspace(1, -1, 5000)} == {
-        "match"
-    }
+    assert {judge(taught, value).verdict for value in np.linspace(1, -1, 5000)} == {"match"}
 
 
 def test_a_ground_relay_is_not_fingerprinted(fingerprint):
     rng = np.random.default_rng(13)
     relayed = with_parity(b"\x96" + Flight.draw(rng).message(0, 0)[1:11])
-    samples = transmit(
-        [(Transponder.draw(rng), relayed) for _ in range(30)], Receiver(4e6), rng
-    )
+    samples = transmit([(Transponder.draw(rng), relayed) for _ in range(30)], Receiver(4e6), rng)
     events = reported(fingerprint, fingerprinted(fingerprint, samples, 4e6))
     assert [event["verdict"] for event in events] == ["unchecked"] * 30

@@ -5,20 +5,18 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, rffid
-from support import Collector, of_type
 
 from rffid.adsb.mode_s import chips_of
 from rffid.events import Publisher
 from rffid.sim.draws import white_noise
+from support import Collector, of_type
 
 MESSAGE = bytes.fromhex("8D4840D6202CC371C32CE0576098")
 
 
 def frames(count):
     """At 2 MS/s, with the last frame ending on the last sample."""
-    samples = np.tile(np.r_[np.zeros(160), chips_of(MESSAGE)], count).astype(
-        np.complex64
-    )
+    samples = np.tile(np.r_[np.zeros(160), chips_of(MESSAGE)], count).astype(np.complex64)
     return samples + white_noise(np.random.default_rng(0), len(samples)) / 50
 
 
@@ -36,31 +34,25 @@ class Chain(gr.top_block):
             rffid.adsb_verifier(model),
             rffid.event_publisher(Publisher([self.events])),
         ]
-        self.stages[2].set_block_alias(
-            f"renamed_in_companion_{self.stages[2].unique_id()}"
-        )
+        self.stages[2].set_block_alias(f"renamed_in_companion_{self.stages[2].unique_id()}")
         self.taps = [blocks.message_debug() for _ in self.stages[1:]]
         self.connect(self.source, self.stages[0])
-        for tap, (first, second) in zip(
-            self.taps, itertools.pairwise(self.stages), strict=True
-        ):
+        for tap, (first, second) in zip(self.taps, itertools.pairwise(self.stages), strict=True):
             self.msg_connect(first, "out", second, "in")
             self.msg_connect(first, "out", tap, "store")
 
 
 class Slow(Collector):
-    def send(self, event, encoded):
-        time.sleep(0.0005)
-        super().send(event, encoded)
+    def send(self, batch):
+        time.sleep(0.0005 * len(batch))
+        super().send(batch)
 
 
 def test_the_end_of_a_file_is_never_lost(fingerprint):
     for _ in range(50):
         chain = Chain(frames(45), fingerprint)
         chain.run()
-        assert [event["type"] for event in chain.events] == ["adsb.frame"] * 45 + [
-            "status"
-        ]
+        assert [event["type"] for event in chain.events] == ["adsb.frame"] * 45 + ["status"]
 
 
 def test_stock_blocks_see_one_standard_pdu_for_each_burst(fingerprint):
@@ -68,25 +60,21 @@ def test_stock_blocks_see_one_standard_pdu_for_each_burst(fingerprint):
     chain.run()
     assert [tap.num_messages() for tap in chain.taps] == [3] * 4
     meta, samples = pmt.to_python(chain.taps[2].get_message(2))
-    assert (meta["sample"], bytes(meta["message"]), len(meta["embedding"])) == (
-        960,
-        MESSAGE,
-        16,
-    )
+    assert (meta["sample"], bytes(meta["message"]), len(meta["embedding"])) == (960, MESSAGE, 16)
     aligned = samples[round(meta["onset"]) :][:240]
     np.testing.assert_allclose(abs(aligned), chips_of(MESSAGE), atol=0.1)
 
 
 def test_a_replay_waits_for_a_slow_chain(fingerprint):
-    chain = Chain(frames(3000), fingerprint, Slow())
+    chain = Chain(frames(6000), fingerprint, Slow())
     chain.start()
-    worst = 0
+    finder, lead = chain.stages[0], 0
     while not (chain.events and chain.events[-1].get("final")):
-        worst = max(worst, *(stage.backlog() for stage in chain.stages[1:]))
+        lead = max(lead, finder.stream.samples // 400 - len(chain.events))
         time.sleep(0.005)
     chain.wait()
-    assert len(of_type(chain.events, "adsb.frame")) == 3000
-    assert worst < 1500
+    assert len(of_type(chain.events, "adsb.frame")) == 6000
+    assert lead < 3000
 
 
 def test_a_live_chain_drops_whole_bursts_and_counts_them(fingerprint):
@@ -113,7 +101,11 @@ def test_bad_messages_are_counted_and_logged_and_the_chain_goes_on(fingerprint, 
     chain = Chain(frames(20), fingerprint)
     empty = pmt.cons(pmt.make_dict(), pmt.init_c32vector(1, [0j]))
     for stage in chain.stages[2:]:
-        for bad in (pmt.intern("nonsense"), empty, pmt.init_u8vector(2, [123, 125])):
+        for bad in (
+            pmt.intern("nonsense"),
+            empty,
+            pmt.cons(pmt.make_dict(), pmt.init_u8vector(2, [123, 125])),
+        ):
             stage.to_basic_block()._post(pmt.intern("in"), bad)
     chain.run()
     assert len(of_type(chain.events, "adsb.frame")) == 20
@@ -125,19 +117,12 @@ def test_time_follows_tags_and_no_frame_spans_a_gap(fingerprint):
     def clock(offset, seconds):
         value = pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(0.5))
         return gr.python_to_tag(
-            {
-                "offset": offset,
-                "key": pmt.intern("rx_time"),
-                "value": value,
-                "srcid": pmt.PMT_F,
-            }
+            {"offset": offset, "key": pmt.intern("rx_time"), "value": value, "srcid": pmt.PMT_F}
         )
 
     chain = Chain(frames(3), fingerprint, tags=[clock(0, 60), clock(660, 3600)])
     chain.run()
-    assert [
-        (each["sample"], each["time"]) for each in of_type(chain.events, "adsb.frame")
-    ] == [
+    assert [(each["sample"], each["time"]) for each in of_type(chain.events, "adsb.frame")] == [
         (160, "1970-01-01T00:01:00.500080Z"),
         (960, "1970-01-01T01:00:00.500150Z"),
     ]
@@ -152,8 +137,5 @@ def test_the_denoise_block_changes_the_samples_and_says_so():
     flowgraph.msg_connect(denoise, "out", tap, "store")
     flowgraph.run()
     meta, samples = pmt.to_python(tap.get_message(0))
-    assert (meta["denoised"], bytes(meta["message"])) == (
-        "haar/1/soft/universal",
-        MESSAGE,
-    )
+    assert (meta["denoised"], bytes(meta["message"])) == ("haar/1/soft/universal", MESSAGE)
     assert samples.imag[::2] == pytest.approx(samples.imag[1::2], abs=1e-6)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import sigmf
 import soundfile
+
 from support import RFFID, SCHEMA, events_from, free_port, of_type, read_all, rffid
 
 SUBSCRIBER = """
@@ -49,20 +50,13 @@ def test_events_follow_the_schema_and_are_numbered(events):
     for kind in ("adsb.frame", "status"):
         numbers = [event["seq"] for event in of_type(events, kind)]
         assert numbers == list(range(len(numbers)))
-    assert [each["samples"] for each in of_type(events, "status")] == [
-        2_400_000,
-        2_880_000,
-    ]
+    assert [each["samples"] for each in of_type(events, "status")] == [2_400_000, 2_880_000]
     assert events[-1]["noise_dbfs"] == pytest.approx(-42, abs=0.5)
 
 
 def test_positions_are_decoded(events):
     decoded = [frame["decoded"] for frame in of_type(events, "adsb.frame")]
-    places = [
-        (each["latitude"], each["longitude"])
-        for each in decoded
-        if each.get("latitude")
-    ]
+    places = [(each["latitude"], each["longitude"]) for each in decoded if each.get("latitude")]
     assert len(places) > 20
     assert np.abs(np.array(places) - (52, 5)).max() < 1.6
 
@@ -80,9 +74,7 @@ def test_seconds_and_no_fingerprint(hijack):
     events = events_from(
         "adsb", hijack.path, "--rate", "2.4M", "--seconds", 0.5, "--no-fingerprint"
     )
-    assert {frame["verdict"] for frame in of_type(events, "adsb.frame")} == {
-        "unchecked"
-    }
+    assert {frame["verdict"] for frame in of_type(events, "adsb.frame")} == {"unchecked"}
     assert events[-1]["samples"] == 1_200_000
 
 
@@ -95,9 +87,7 @@ def test_plain_subscribers_get_every_event(hijack, events):
         for delay in ("0", "3")
     ]
     try:
-        done = rffid(
-            "adsb", hijack.path, "--rate", "2.4M", "--zmq", endpoint, "--wait-for", 2
-        )
+        done = rffid("adsb", hijack.path, "--rate", "2.4M", "--zmq", endpoint, "--wait-for", 2)
         assert done.returncode == 0
         for subscriber in subscribers:
             lines = subscriber.communicate(timeout=20)[0].splitlines()
@@ -116,9 +106,7 @@ def test_a_person_gets_a_table_and_a_summary(hijack):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_flushes_and_stops_a_silent_pipe(hijack, number):
     command = [RFFID, "adsb", "-", "--rate", "2.4M", "--format", "cf32", "--json"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(hijack.path.read_bytes()[:800_000])
         process.stdin.flush()
         process.stdout.readline()
@@ -129,9 +117,7 @@ def test_a_signal_flushes_and_stops_a_silent_pipe(hijack, number):
 
 def test_a_reader_that_leaves_ends_the_run_quietly(hijack):
     command = [RFFID, "adsb", hijack.path, "--rate", "2.4M", "--json"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait(timeout=20)) == (b"", 0)
 
@@ -165,16 +151,7 @@ def test_unusable_input_gets_one_line_and_status_2(tmp_path, arguments, cause):
 
 
 def test_a_simulated_scene_is_valid_sigmf_and_is_never_overwritten(tmp_path):
-    command = (
-        "simulate",
-        "adsb",
-        "--out",
-        tmp_path / "sky",
-        "--seconds",
-        0.5,
-        "--snr",
-        25,
-    )
+    command = ("simulate", "adsb", "--out", tmp_path / "sky", "--seconds", 0.5, "--snr", 25)
     assert rffid(*command).returncode == 0
     scene = sigmf.fromfile(str(tmp_path / "sky"))
     scene.validate()

@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from support import events_from, frames_in, of_type, read_all
 
 from rffid.adsb.front_end import FEATURES
 from rffid.denoise import Denoiser
 from rffid.errors import InputError
 from rffid.model import Card, Model
+from support import events_from, frames_in, of_type, read_all
 
 onnx = pytest.importorskip("onnx")
 
@@ -21,18 +21,11 @@ def constant_model(path, output="logits", values=(0, 2), width=FEATURES, **chang
         "constant",
         [make.make_tensor_value_info("features", onnx.TensorProto.FLOAT, [1, width])],
         [make.make_tensor_value_info(output, onnx.TensorProto.FLOAT, [1, len(values)])],
-        [
-            onnx.numpy_helper.from_array(value.astype("f4"), name)
-            for name, value in weights.items()
-        ],
+        [onnx.numpy_helper.from_array(value.astype("f4"), name) for name, value in weights.items()],
     )
-    model = make.make_model(
-        graph, ir_version=9, opset_imports=[make.make_opsetid("", 18)]
-    )
+    model = make.make_model(graph, ir_version=9, opset_imports=[make.make_opsetid("", 18)])
     card = json.loads(Card("adsb", "adsb-pulse-fit", 1, labels=["a", "b"]).to_json())
-    make.set_model_props(
-        model, {changes.pop("key", "rffid"): json.dumps(card | changes)}
-    )
+    make.set_model_props(model, {changes.pop("key", "rffid"): json.dumps(card | changes)})
     onnx.save(model, path)
     return path
 
@@ -44,20 +37,16 @@ def frame(hijack):
 
 @pytest.mark.parametrize(("needed", "label"), [(0.5, "b"), (0.9, "unknown")])
 def test_a_classifier_names_a_label_when_it_is_sure(tmp_path, frame, needed, label):
-    model = Model(
-        constant_model(tmp_path / "m.onnx", thresholds={"confidence": needed})
-    )
-    assert model.infer(*frame) == {
-        "label": label,
-        "confidence": pytest.approx(0.8808, abs=1e-4),
-    }
+    model = Model(constant_model(tmp_path / "m.onnx", thresholds={"confidence": needed}))
+    for _, fields in model.infer([frame, frame]):
+        assert (fields["label"], round(fields["confidence"], 4)) == (label, 0.8808)
 
 
 def test_a_burst_that_was_not_denoised_as_the_model_asks_is_refused(tmp_path, frame):
     model = Model(constant_model(tmp_path / "m.onnx", denoise={"wavelet": "haar"}))
     assert model.card.denoise == Denoiser("haar")
     with pytest.raises(ValueError, match="haar"):
-        model.infer(*frame)
+        model.infer([frame])
 
 
 def test_the_chain_configures_itself_from_the_model(tmp_path, hijack):
@@ -97,6 +86,6 @@ def test_training_exports_a_model_that_runs(tmp_path, frame):
     from rffid.training.adsb_fingerprint import train
 
     train(sites=8, epochs=1, path=tmp_path / "m.onnx")
-    result = Model(tmp_path / "m.onnx", "adsb").infer(*frame)
+    result = Model(tmp_path / "m.onnx", "adsb").infer([frame])[0].fields
     assert result["embedding"].shape == result["variance"].shape == (16,)
     assert b"rffid/training" not in (tmp_path / "m.onnx").read_bytes()

@@ -4,25 +4,21 @@ import tarfile
 import numpy as np
 import pytest
 import soundfile
-from support import read_all
 
 from rffid.errors import InputError
 from rffid.iq.opening import open_recording
 from rffid.iq.recording import Capture
+from support import read_all
 
 CODES = np.random.default_rng(0).integers(-128, 128, 60_000)
 SAMPLES = (CODES / 128).astype(np.float32).view(np.complex64)
 
 
-def write_sigmf(
-    folder, data, datatype="cf32_le", captures=(), encoding="utf-8", **extra
-):
+def write_sigmf(folder, data, datatype="cf32_le", captures=(), encoding="utf-8", **extra):
     header = {"core:datatype": datatype, "core:sample_rate": 2e6}
     header |= {f"core:{key}": value for key, value in extra.items()}
     meta = folder / "take.1.sigmf-meta"
-    meta.write_text(
-        json.dumps({"global": header, "captures": list(captures)}), encoding
-    )
+    meta.write_text(json.dumps({"global": header, "captures": list(captures)}), encoding)
     (folder / extra.get("dataset", "take.1.sigmf-data")).write_bytes(data)
     return meta
 
@@ -34,12 +30,9 @@ def encoded(dtype):
 
 
 @pytest.mark.parametrize(
-    ("extension", "dtype"),
-    [("cf32", "<f4"), ("CS16", "<i2"), ("cs8", "i1"), ("cu8", "u1")],
+    ("extension", "dtype"), [("cf32", "<f4"), ("CS16", "<i2"), ("cs8", "i1"), ("cu8", "u1")]
 )
-def test_raw_files_by_extension_and_with_a_truncated_last_sample(
-    tmp_path, extension, dtype
-):
+def test_raw_files_by_extension_and_with_a_truncated_last_sample(tmp_path, extension, dtype):
     path = tmp_path / f"x.{extension}"
     path.write_bytes(encoded(dtype) + b"\x01")
     centring = (0.5 + 0.5j) / 128 * (dtype == "u1")
@@ -80,16 +73,8 @@ def test_sigmf_captures_with_headers_in_a_foreign_dataset(tmp_path):
             "core:datetime": "1970-01-01T00:01:00.25Z",
         },
     ]
-    data = (
-        b"abc"
-        + SAMPLES[:100].tobytes()
-        + b"defgh"
-        + SAMPLES[100:].tobytes()
-        + bytes(16)
-    )
-    meta = write_sigmf(
-        tmp_path, data, captures=captures, dataset="x.bin", trailing_bytes=16
-    )
+    data = b"abc" + SAMPLES[:100].tobytes() + b"defgh" + SAMPLES[100:].tobytes() + bytes(16)
+    meta = write_sigmf(tmp_path, data, captures=captures, dataset="x.bin", trailing_bytes=16)
     np.testing.assert_array_equal(read_all(meta), SAMPLES)
     assert open_recording(meta).captures == [Capture(), Capture(100, 1.09e9, 60.25)]
 
@@ -106,9 +91,7 @@ def test_sigmf_captures_with_headers_in_a_foreign_dataset(tmp_path):
 )
 def test_wav(tmp_path, container, subtype):
     path = tmp_path / "SDRSharp_20260101_120000Z_1090000000Hz_IQ.WAV"
-    soundfile.write(
-        path, CODES.reshape(-1, 2) / 128, 2_400_000, subtype, format=container
-    )
+    soundfile.write(path, CODES.reshape(-1, 2) / 128, 2_400_000, subtype, format=container)
     np.testing.assert_allclose(read_all(path), SAMPLES, atol=1e-4)
     recording = open_recording(path)
     assert (recording.rate, recording.freq) == (2.4e6, 1090e6)
@@ -118,11 +101,7 @@ def test_gqrx_names_give_format_rate_and_frequency(tmp_path):
     path = tmp_path / "gqrx_20260101_120000_1090000000_4000000_fc.raw"
     SAMPLES.tofile(path)
     recording = open_recording(path)
-    assert (recording.rate, recording.freq, recording.length) == (
-        4e6,
-        1090e6,
-        len(SAMPLES),
-    )
+    assert (recording.rate, recording.freq, recording.length) == (4e6, 1090e6, len(SAMPLES))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """Array types, and the decorator that compiles a hot loop."""
 
+import functools
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,18 +15,44 @@ Floats = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Integers = NDArray[np.integer[Any]]
 
+Flags = NDArray[np.bool_]
+Records = NDArray[np.void]
+
+# Kernels choose each scalar's width; to a type checker these are all plain numbers.
+single = cast(Callable[[Any], float], np.float32)
+double = cast(Callable[[Any], float], np.float64)
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` to run without the GIL, and cache the result on disk.
+    """Compile `function` to run without the GIL, and cache the result on disk."""
+    return _compiled(function, nogil=True)
 
-    A kernel may call only kernels of its own file: numba notices no change in others.
-    """
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, because handing it over takes longer than the work."""
+    return _compiled(function, nogil=False)
+
+
+def _compiled(function: Function, nogil: bool) -> Function:
+    # numba's cache notices a change only in the function's own file, but goes by name.
+    called: list[Any] = [function.__globals__.get(name) for name in function.__code__.co_names]
+    kernels = [each.py_func for each in called if numba.extending.is_jitted(each)]
+    if kernels:
+        sources = (
+            each.__qualname__.encode() + _source(each.__code__.co_filename) for each in kernels
+        )
+        function.__qualname__ += f"_{zlib.crc32(b''.join(sources)):x}"
     # Not all of fast math, which would assume that no sample is NaN.
     relaxed = {"contract", "reassoc", "arcp", "nsz"}
-    compiler = numba.njit(cache=True, nogil=True, fastmath=relaxed, error_model="numpy")
+    compiler = numba.njit(cache=True, nogil=nogil, fastmath=relaxed, error_model="numpy")
     return cast(Function, compiler(function))
+
+
+@functools.cache
+def _source(filename: str) -> bytes:
+    return Path(filename).read_bytes()
 
 
 def phasors(angles: Floats) -> Samples:

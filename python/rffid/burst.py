@@ -4,18 +4,13 @@ from typing import Any, NamedTuple, Protocol
 
 from rffid.arrays import Samples
 
-
-class Fields(Protocol):
-    """What is known about a burst, by name. docs/blocks.md lists the names."""
-
-    def __getitem__(self, name: str, /) -> Any: ...
-
-    def get(self, name: str, /) -> Any: ...
+# What is known about a burst, by name. docs/blocks.md lists the names.
+Fields = dict[str, Any]
 
 
 class Burst(NamedTuple):
     samples: Samples
-    fields: dict[str, Any]
+    fields: Fields
 
 
 class Finder(Protocol):

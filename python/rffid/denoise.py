@@ -30,17 +30,13 @@ class Denoiser:
 
     def __post_init__(self) -> None:
         if self.wavelet not in pywt.wavelist(kind="discrete"):
-            raise InputError(
-                f"{self.wavelet!r} isn't a discrete wavelet; try db4 or haar"
-            )
+            raise InputError(f"{self.wavelet!r} isn't a discrete wavelet; try db4 or haar")
         if not isinstance(self.level, int) or self.level < 1:
             raise InputError(f"the wavelet level is a count from 1, not {self.level!r}")
         if self.mode not in ("hard", "soft"):
             raise InputError(f"the threshold mode is hard or soft, not {self.mode!r}")
         if self.rule not in ("universal", "cel"):
-            raise InputError(
-                f"the threshold rule is universal or cel, not {self.rule!r}"
-            )
+            raise InputError(f"the threshold rule is universal or cel, not {self.rule!r}")
 
     def __str__(self) -> str:
         return f"{self.wavelet}/{self.level}/{self.mode}/{self.rule}"
@@ -53,16 +49,10 @@ class Denoiser:
             return values.view(np.complex64)
         bands = pywt.wavedec(series, self.wavelet, level=level, axis=0)
         if self.rule == "cel":
-            noisy, shrunk, log_length = (
-                np.concatenate(bands),
-                bands,
-                math.log10(len(series)),
-            )
+            noisy, shrunk, log_length = (np.concatenate(bands), bands, math.log10(len(series)))
         else:
             noisy, shrunk, log_length = bands[-1], bands[1:], math.log(len(series))
-        threshold = (
-            np.median(np.abs(noisy)) / _MEDIAN_OF_NOISE * math.sqrt(2 * log_length)
-        )
+        threshold = np.median(np.abs(noisy)) / _MEDIAN_OF_NOISE * math.sqrt(2 * log_length)
         for band in shrunk:
             band[np.abs(band) <= threshold] = 0
             if self.mode == "soft":

@@ -12,14 +12,13 @@ SCHEMA = 1
 REPLAY = "replay"  # the `run` of every replay, which is what keeps them identical
 
 Event = dict[str, Any]
+Batch = list[tuple[Event, bytes]]  # events, each with its JSON
 
 
 def rfc3339(unix_time: float | None) -> str | None:
     if unix_time is None:
         return None
-    return (
-        datetime.fromtimestamp(unix_time, UTC).isoformat("T", "microseconds")[:-6] + "Z"
-    )
+    return datetime.fromtimestamp(unix_time, UTC).isoformat("T", "microseconds")[:-6] + "Z"
 
 
 def encode(event: Event) -> bytes:
@@ -29,7 +28,7 @@ def encode(event: Event) -> bytes:
 class Outlet(Protocol):
     """Somewhere that events go."""
 
-    def send(self, event: Event, encoded: bytes) -> None: ...
+    def send(self, batch: Batch) -> None: ...
 
     def close(self) -> None: ...
 
@@ -37,30 +36,31 @@ class Outlet(Protocol):
 class Publisher:
     """Numbers a sensor's events and hands each to every outlet. Thread-safe."""
 
-    def __init__(
-        self, outlets: Iterable[Outlet], sensor: str = "rffid", run: str = REPLAY
-    ) -> None:
+    def __init__(self, outlets: Iterable[Outlet], sensor: str = "rffid", run: str = REPLAY) -> None:
         self._outlets = list(outlets)
         self._sensor, self._run = sensor, run
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def publish(self, body: Event) -> None:
-        """`body` has `type`, `sample`, `time` and the fields of its type."""
-        kind = body["type"]
+    def publish(self, bodies: Iterable[Event]) -> None:
+        """Each body has `type`, `sample`, `time` and the fields of its type."""
         with self._lock:
-            event = {
-                "schema": SCHEMA,
-                "type": kind,
-                "sensor": self._sensor,
-                "run": self._run,
-                "seq": self._counts[kind],
-                **body,
-            }
-            self._counts[kind] += 1
-            encoded = encode(event)
+            batch = [(event, encode(event)) for event in map(self._numbered, bodies)]
             for outlet in self._outlets:
-                outlet.send(event, encoded)
+                outlet.send(batch)
+
+    def _numbered(self, body: Event) -> Event:
+        kind = body["type"]
+        seq = self._counts[kind]
+        self._counts[kind] += 1
+        return {
+            "schema": SCHEMA,
+            "type": kind,
+            "sensor": self._sensor,
+            "run": self._run,
+            "seq": seq,
+            **body,
+        }
 
     def close(self) -> None:
         with self._lock:

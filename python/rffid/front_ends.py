@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rffid.adsb import front_end as adsb
 from rffid.arrays import Floats, Samples
 from rffid.burst import Fields
+from rffid.drone import front_end as drone
 
 
 class FrontEnd(NamedTuple):
@@ -16,7 +17,6 @@ class FrontEnd(NamedTuple):
 
 # Users' models depend on these. To change what one computes, add a version.
 FRONT_ENDS = {
-    ("adsb-pulse-fit", 1): FrontEnd(
-        "adsb", adsb.pulse_fit, {"features": (adsb.FEATURES,)}
-    ),
+    ("adsb-pulse-fit", 1): FrontEnd("adsb", adsb.pulse_fit, {"features": (adsb.FEATURES,)}),
+    ("drone-modulation", 1): FrontEnd("drone", drone.modulation, {"features": (drone.FEATURES,)}),
 }

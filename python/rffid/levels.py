@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rffid.arrays import Samples, kernel
+from rffid.arrays import Floats, Samples, kernel, single
 
 
 @kernel
@@ -20,9 +20,7 @@ def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
             total += value
             power += value.real**2 + value.imag**2
         means[index] = total / cell
-        variances[index] = (power - (total * total.conjugate()).real / cell) / (
-            cell - 1
-        )
+        variances[index] = (power - (total * total.conjugate()).real / cell) / (cell - 1)
     usable = variances[np.isfinite(variances)]
     if not len(usable):
         return 0j, 0.0
@@ -32,13 +30,27 @@ def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
 
 
 @kernel
+def median_dc(samples: Samples) -> complex:
+    """The DC offset where bursts may be steady, and near zero frequency themselves."""
+    means = np.empty((2, 63), np.float32)
+    stride = max(len(samples) // 63, 1)
+    for index in range(63):
+        stretch, total = samples[index * stride :][: min(stride, 256)], np.complex64(0)
+        for n in range(len(stretch)):
+            total += stretch[n]
+        mean = total / max(len(stretch), 1) if abs(total) < np.inf else 0j
+        means[0, index], means[1, index] = mean.real, mean.imag
+    return complex(np.median(means[0]), np.median(means[1]))
+
+
+@kernel
 def count_clipped(samples: Samples) -> int:
     """I and Q values at full scale. Beyond it is a rescaled file, not a converter."""
     parts = samples.view(np.float32)
     count = np.int32(0)
     for n in range(len(parts)):
         size = abs(parts[n])
-        count += np.int32((size >= np.float32(0.99)) & (size <= np.float32(1)))
+        count += np.int32((size >= single(0.99)) & (size <= single(1)))
     return int(count)
 
 
@@ -62,10 +74,22 @@ def clipped_share(samples: Samples) -> float:
 
 
 @kernel
-def _finest_step(values: np.ndarray) -> float:
+def _finest_step(values: Floats) -> float:
     finest = np.inf
     for n in range(1, len(values)):
         step = abs(values[n] - values[n - 1])
         if 0 < step < finest:
             finest = step
     return finest
+
+
+@kernel
+def centre(samples: Samples, dc: complex, out: Samples) -> None:
+    """Subtract the DC offset, and put zero in place of what isn't a sample."""
+    parts, centred = samples.view(np.float32), out.view(np.float32)
+    real, imag, limit = single(dc.real), single(dc.imag), single(1e15)
+    for n in range(len(samples)):
+        i, q = parts[2 * n], parts[2 * n + 1]
+        is_sample = (abs(i) < limit) & (abs(q) < limit)
+        centred[2 * n] = i - real if is_sample else single(0)
+        centred[2 * n + 1] = q - imag if is_sample else single(0)

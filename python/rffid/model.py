@@ -1,16 +1,17 @@
 """A model: one .onnx file whose metadata says how to feed it and how to read it."""
 
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import onnxruntime
 import orjson
 
-from rffid.arrays import Floats, Samples
-from rffid.burst import Fields
+from rffid.arrays import Floats
+from rffid.burst import Burst
 from rffid.denoise import Denoiser
 from rffid.errors import InputError
 from rffid.front_ends import FRONT_ENDS
@@ -19,7 +20,8 @@ from rffid.resources import MODELS
 METADATA_KEY = "rffid"
 FORMAT = 1
 UNKNOWN = "unknown"
-SHIPPED = {"adsb": "adsb-fingerprint.onnx"}
+_BATCH = 64
+SHIPPED = {"adsb": "adsb-fingerprint.onnx", "drone": "drone-links.onnx"}
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,15 @@ class Card:
             raise InputError(f"its metadata is damaged ({error!r})") from error
 
 
-class Model:
-    """Runs a classifier, an embedding or both on one burst at a time."""
+class Prepared(NamedTuple):
+    burst: Burst
+    inputs: dict[str, Floats]
 
-    def __init__(
-        self, path: str | os.PathLike[str], receiver: str | None = None
-    ) -> None:
+
+class Model:
+    """Runs a classifier, an embedding or both."""
+
+    def __init__(self, path: str | os.PathLike[str], receiver: str | None = None) -> None:
         try:
             self._session = _open(Path(path))
             metadata = self._session.get_modelmeta().custom_metadata_map
@@ -83,21 +88,28 @@ class Model:
         """The model at `path`, or without one the shipped model."""
         return cls(path or MODELS / SHIPPED[receiver], receiver)
 
-    def infer(self, samples: Samples, fields: Fields) -> dict[str, Any]:
-        """New fields for a burst, which must have been denoised as the card says."""
+    def infer(self, bursts: Iterable[Burst]) -> list[Burst]:
+        """The bursts, with the model's label, embedding or both among their fields."""
+        return self.run([self.prepare(burst) for burst in bursts])
+
+    def prepare(self, burst: Burst) -> Prepared:
+        """`burst` must have been denoised as the card says."""
         wanted = str(self.card.denoise) if self.card.denoise else None
-        if (done := fields.get("denoised")) != wanted:
-            raise ValueError(
-                f"the model wants denoising {wanted}, and the burst had {done}"
-            )
-        values = self._session.run(self._outputs, self._prepare(samples, fields))
-        results = {
-            name: value[0] for name, value in zip(self._outputs, values, strict=True)
-        }
-        if "logits" in results:
-            results["label"], results["confidence"] = self._classify(
-                results.pop("logits")
-            )
+        if (done := burst.fields.get("denoised")) != wanted:
+            raise ValueError(f"the model wants denoising {wanted}, and the burst had {done}")
+        return Prepared(burst, self._prepare(*burst))
+
+    def run(self, prepared: Sequence[Prepared]) -> list[Burst]:
+        results = []
+        for first in range(0, len(prepared), self._batch):
+            bursts, inputs = zip(*prepared[first : first + self._batch], strict=True)
+            feed = {name: np.concatenate([each[name] for each in inputs]) for name in inputs[0]}
+            outputs = self._session.run(self._outputs, feed)
+            for (samples, fields), *values in zip(bursts, *outputs, strict=True):
+                found = dict(zip(self._outputs, values, strict=True))
+                if "logits" in found:
+                    found["label"], found["confidence"] = self._classify(found.pop("logits"))
+                results.append(Burst(samples, fields | found))
         return results
 
     def _classify(self, logits: Floats) -> tuple[str, float]:
@@ -114,18 +126,16 @@ class Model:
         self._prepare = front_end.prepare
         inputs = self._session.get_inputs()
         shapes = {each.name: tuple(each.shape[1:]) for each in inputs}
-        if shapes != front_end.shapes or any(
-            each.type != "tensor(float)" for each in inputs
-        ):
-            raise InputError(
-                f"it takes {shapes}, and {name} gives float {front_end.shapes}"
-            )
+        if shapes != front_end.shapes or any(each.type != "tensor(float)" for each in inputs):
+            raise InputError(f"it takes {shapes}, and {name} gives float {front_end.shapes}")
+        batches = {each.shape[0] for each in inputs if isinstance(each.shape[0], int)}
+        if batches - {1}:
+            raise InputError("its batch size must be 1 or left open")
+        self._batch = 1 if batches else _BATCH
 
     def _check_outputs(self) -> None:
         shapes = {each.name: each.shape[1:] for each in self._session.get_outputs()}
-        self._outputs = [
-            name for name in ("logits", "embedding", "variance") if name in shapes
-        ]
+        self._outputs = [name for name in ("logits", "embedding", "variance") if name in shapes]
         if "logits" not in shapes and "embedding" not in shapes:
             raise InputError("it has no output named logits or embedding")
         if shapes.get("logits", [len(self.card.labels)]) != [len(self.card.labels)]:

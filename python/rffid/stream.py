@@ -19,10 +19,7 @@ class Stream:
     """
 
     def __init__(
-        self,
-        make_finder: Callable[[float, float | None], Finder],
-        rate: float,
-        freq: float | None,
+        self, make_finder: Callable[[float, float | None], Finder], rate: float, freq: float | None
     ) -> None:
         self.rate, self.freq = rate, freq
         self.samples = self.overflows = 0
@@ -51,10 +48,7 @@ class Stream:
                 yield self.status()
 
     def restart(
-        self,
-        time: float | None = None,
-        rate: float | None = None,
-        freq: float | None = None,
+        self, time: float | None = None, rate: float | None = None, freq: float | None = None
     ) -> list[Burst]:
         """Mark a break before the next sample, so that no burst is stitched across it.
 

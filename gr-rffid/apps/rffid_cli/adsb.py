@@ -13,9 +13,7 @@ from rffid_cli.sources import open_source
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument(
-        "--model", metavar="FILE.onnx", help="instead of the shipped one"
-    )
+    choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
     choice.add_argument("--no-fingerprint", action="store_true", help="decode only")
     parser.add_argument(
         "--position",
@@ -30,7 +28,5 @@ def run(args: argparse.Namespace) -> None:
     model = None if args.no_fingerprint else Model.for_receiver("adsb", args.model)
     with Sensor(args) as sensor:
         source = open_source(args)
-        receiver = rffid.adsb_receiver(
-            source.rate, model, source.freq, source.live, args.position
-        )
+        receiver = rffid.adsb_receiver(source.rate, model, source.freq, source.live, args.position)
         sensor.run(source, receiver)

@@ -43,17 +43,11 @@ def summary(board: Board, elapsed_s: float) -> None:
     counts = board.counts
     for status in board.statuses.values():
         if status["receiver"] == "adsb":
-            found = (
-                f"{counts['adsb.frame']:,} frames from {len(board.aircraft):,} aircraft"
-            )
+            found = f"{counts['adsb.frame']:,} frames from {len(board.aircraft):,} aircraft"
             found += f", {_counted(counts['adsb.alert'], 'alert')}"
         else:
-            drones = sum(
-                each["category"] == "drone" for each in board.emitters.values()
-            )
-            found = (
-                f"{counts['drone.burst']:,} bursts, {_counted(drones, 'drone emitter')}"
-            )
+            drones = sum(each["category"] == "drone" for each in board.emitters.values())
+            found = f"{counts['drone.burst']:,} bursts, {_counted(drones, 'drone emitter')}"
         troubles = [name for name in ("overflows", "dropped", "errors") if status[name]]
         note(
             f"{found} in {status['samples'] / status['rate']:,.2f} s of signal"

@@ -32,17 +32,13 @@ def count(text: str) -> int:
 def position(text: str) -> tuple[float, float]:
     latitude, longitude = map(float, text.split(","))
     if not (abs(latitude) <= 90 and abs(longitude) <= 180):
-        raise argparse.ArgumentTypeError(
-            f"{text} isn't a latitude and longitude in degrees"
-        )
+        raise argparse.ArgumentTypeError(f"{text} isn't a latitude and longitude in degrees")
     return latitude, longitude
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("source")
-    group.add_argument(
-        "source", metavar="SOURCE", help="a recording, or - for standard input"
-    )
+    group.add_argument("source", metavar="SOURCE", help="a recording, or - for standard input")
     group.add_argument("--rate", type=hertz, help="samples a second, such as 2.4M")
     group.add_argument("--freq", type=hertz, help="centre frequency, such as 1090M")
     group.add_argument("--format", metavar="cf32|cs16|cs8|cu8", help="of raw samples")
@@ -53,13 +49,9 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="events on stdout, one a line")
     group.add_argument(
-        "--json", action="store_true", help="events on stdout, one a line"
-    )
-    group.add_argument(
-        "--zmq",
-        metavar="ENDPOINT",
-        help="publish events here, such as tcp://127.0.0.1:5555",
+        "--zmq", metavar="ENDPOINT", help="publish events here, such as tcp://127.0.0.1:5555"
     )
     group.add_argument(
         "--wait-for",
@@ -68,6 +60,4 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="wait for N subscribers, and never run ahead of them",
     )
-    group.add_argument(
-        "--sensor", default="rffid", metavar="NAME", help="our name in events"
-    )
+    group.add_argument("--sensor", default="rffid", metavar="NAME", help="our name in events")

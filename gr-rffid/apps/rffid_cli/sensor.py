@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -31,9 +32,7 @@ class Sensor(contextlib.ExitStack):
         self._args = args
         self._interrupted = threading.Event()
         # A live table would garble JSON that goes to the same terminal.
-        self.is_watched = sys.stderr.isatty() and not (
-            args.json and sys.stdout.isatty()
-        )
+        self.is_watched = sys.stderr.isatty() and not (args.json and sys.stdout.isatty())
 
     def __enter__(self) -> Self:
         args = self._args
@@ -64,7 +63,7 @@ class Sensor(contextlib.ExitStack):
         stream, started = receiver.finder.stream, time.monotonic()
         with display.live(self._board, stream, source.length, self.is_watched):
             self._see_through(flowgraph)
-        failure = source.block.failure or receiver.finder.first_failure()
+        failure = source.block.failure or receiver.finder.failure
         if isinstance(failure, InputError | OSError):
             raise failure
         if failure:
@@ -76,6 +75,7 @@ class Sensor(contextlib.ExitStack):
         display.summary(self._board, time.monotonic() - started)
 
     def _see_through(self, flowgraph: gr.top_block) -> None:
+        gc.freeze()  # or each full collection would pause to walk all of numba
         flowgraph.start()
         # Waiting happens in C++, where no signal handler would run.
         waiter = threading.Thread(target=flowgraph.wait, daemon=True)

@@ -21,19 +21,12 @@ from rffid_cli import display, options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     bands = parser.add_subparsers(title="receivers", metavar="RECEIVER", required=True)
 
-    def add_band(
-        name: str, summary: str, rate: str, seconds: float
-    ) -> argparse.ArgumentParser:
+    def add_band(name: str, summary: str, rate: str, seconds: float) -> argparse.ArgumentParser:
         band = bands.add_parser(name, help=summary, description=summary)
         band.add_argument("--out", type=Path, required=True, metavar="NAME")
+        band.add_argument("--rate", type=options.hertz, default=rate, help=f"default: {rate}")
         band.add_argument(
-            "--rate", type=options.hertz, default=rate, help=f"default: {rate}"
-        )
-        band.add_argument(
-            "--seconds",
-            type=options.positive,
-            default=seconds,
-            help=f"default: {seconds}",
+            "--seconds", type=options.positive, default=seconds, help=f"default: {seconds}"
         )
         band.add_argument("--snr", type=float, metavar="DB", help="default: 15 to 30")
         band.add_argument("--seed", type=options.count, default=0)
@@ -50,25 +43,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.snr is not None and not -30 <= args.snr <= 80:
         raise InputError("--snr is from -30 to 80 dB")
-    scene: Scene = args.make_scene(
-        args, (15, 30) if args.snr is None else (args.snr, args.snr)
-    )
+    scene: Scene = args.make_scene(args, (15, 30) if args.snr is None else (args.snr, args.snr))
     about = {"core:description": f"Simulated, seed {args.seed}"}
     console = Console(stderr=True)
     with (
         contextlib.closing(SigmfWriter(args.out, args.rate, about)) as writer,
-        Progress(
-            console=console, transient=True, disable=not console.is_terminal
-        ) as progress,
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
     ):
         task = progress.add_task("Simulating", total=scene.length)
         for chunk in scene:
             writer.write(chunk)
             progress.advance(task, len(chunk))
         writer.describe([Capture(freq=scene.freq)], scene.truth)
-    display.note(
-        f"Wrote {writer.meta_path}: {args.seconds:g} s, {len(scene.truth):,} annotations"
-    )
+    display.note(f"Wrote {writer.meta_path}: {args.seconds:g} s, {len(scene.truth):,} annotations")
 
 
 def _sky(args: argparse.Namespace, snr_db: tuple[float, float]) -> Scene:

@@ -18,9 +18,7 @@ class Source:
     live: bool = False
 
 
-def replay(
-    recording: Recording, seconds: float | None = None, pace: float | None = None
-) -> Source:
+def replay(recording: Recording, seconds: float | None = None, pace: float | None = None) -> Source:
     limits = [recording.length, seconds and round(seconds * recording.rate)]
     length = min((int(limit) for limit in limits if limit), default=None)
     block = rffid.recording_source(recording, seconds, pace)
@@ -28,6 +26,4 @@ def replay(
 
 
 def open_source(args: argparse.Namespace) -> Source:
-    return replay(
-        open_recording(args.source, args.rate, args.freq, args.format), args.seconds
-    )
+    return replay(open_recording(args.source, args.rate, args.freq, args.format), args.seconds)

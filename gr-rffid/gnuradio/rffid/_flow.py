@@ -1,117 +1,138 @@
-"""Flow control for a chain of message blocks, which GNU Radio doesn't provide.
+"""How bursts and events travel down a chain of message blocks.
 
-Its queues are unbounded, and a block may finish with messages still in its queue. So
-the burst finder at the head of a chain claims our blocks downstream. It watches their
-queues, and sends them a tick each second and a final one. A claimed block that is told
-to stop goes on reading until the final tick has come.
+GNU Radio's message queues are unbounded, lose what is in them at shutdown, and would
+cost a PMT conversion and a thread switch at every hop. So where one of our blocks is
+connected to another, it calls it directly. Any other block on the link gets a standard
+PDU, and a PDU from any other block is handled like one of our own.
 
-Ticks are posted straight to our own blocks, so a stock block on the link never sees one.
+The burst finder at the head of the chain also sends a tick each second, and a final one.
+Only our own blocks see those.
 """
 
 import threading
-import time
 import weakref
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import pmt
 from gnuradio import gr
 
 from rffid.events import Event
 
-from ._pdu import Pdu, Pmt, read_tick, tick_message
+from ._pdu import Pmt, from_pdu, items_of, to_pdu
 
 IN, OUT = pmt.intern("in"), pmt.intern("out")
 
 _LOGGED_ERRORS = 10  # then one in a thousand
 
+Result = TypeVar("Result")
+
 _blocks: "weakref.WeakSet[PduBlock]" = weakref.WeakSet()
-_claiming = threading.Lock()
 
 
-def subscriptions_of(block: Any) -> list[Pmt]:
-    """The (block alias, port) pairs that `block`'s output is connected to."""
-    listed = block.message_subscribers(OUT)
-    return [pmt.nth(index, listed) for index in range(pmt.length(listed))]
+class Output:
+    """A block's `out` port, which from `open` until the final tick bypasses the queues."""
 
+    def __init__(self, block: gr.basic_block) -> None:
+        block.message_port_register_out(OUT)
+        self._gateway = block.gateway
+        self._followers: list[PduBlock] = []
+        self._subscriptions: list[Pmt] = []
+        self._taps: list[Pmt] | None = None  # None while the port isn't open
 
-def claim_downstream(block: Any) -> list["PduBlock"]:
-    """Claim all our blocks that `block` feeds, and set `followers` along the way."""
-    with _claiming:
-        by_alias = {each.alias(): each for each in list(_blocks)}
-        claimed, pending = [], [block]
-        while pending:
-            leader = pending.pop()
-            aliases = [
-                pmt.symbol_to_string(pmt.car(each)) for each in subscriptions_of(leader)
-            ]
-            leader.followers = [
-                by_alias[alias] for alias in aliases if alias in by_alias
-            ]
-            for follower in leader.followers:
-                follower.awaited_ends += 1
-            claimed += leader.followers
-            pending += leader.followers
-        return claimed
+    def open(self) -> None:
+        """Take over this port's connections, and those of our blocks downstream."""
+        if self._taps is not None:
+            return
+        ours = {block.alias(): block for block in list(_blocks)}
+        self._subscriptions = items_of(self._gateway.message_subscribers(OUT))
+        self._followers, self._taps = [], []
+        for subscription in self._subscriptions:
+            # Unsubscribed, a block isn't told to finish before the last burst is sent.
+            self._gateway.message_port_unsub(OUT, subscription)
+            if follower := ours.get(pmt.symbol_to_string(pmt.car(subscription))):
+                self._followers.append(follower)
+                follower.output.open()
+            else:
+                self._taps.append(subscription)
 
+    def send(self, items: Sequence[Any]) -> None:
+        if self._taps is None:
+            self._publish(items)
+            return
+        for tap in self._taps:
+            self._gateway.message_port_sub(OUT, tap)
+            self._publish(items)
+            self._gateway.message_port_unsub(OUT, tap)
+        for follower in self._followers:
+            follower.receive(items)
 
-def send_tick(followers: list["PduBlock"], status: Event) -> None:
-    message = tick_message(status)
-    for follower in followers:
-        follower.gateway._post(IN, message)
+    def _publish(self, items: Sequence[Any]) -> None:
+        for item in items:
+            self._gateway.message_port_pub(OUT, to_pdu(item))
+
+    def tick(self, status: Event) -> None:
+        for follower in self._followers:
+            follower.receive_tick(status)
+        if status["final"] and self._taps is not None:
+            self._taps = None
+            for subscription in self._subscriptions:
+                self._gateway.message_port_sub(OUT, subscription)
+            self._gateway.notify_msg_neighbors()
+
+    def first_failure(self) -> Exception | None:
+        failures = (each.failure or each.output.first_failure() for each in self._followers)
+        return next(filter(None, failures), None)
 
 
 class PduBlock(gr.basic_block):
-    """A block with an `in` and an `out` port. A PDU that it can't handle is counted."""
+    """A block with an `in` and an `out` port. An item that it can't handle is counted."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name=name, in_sig=None, out_sig=None)
         self.errors = 0
         self.failure: Exception | None = None  # what ends the whole run
-        self.followers: list[PduBlock] = []
-        self.awaited_ends = 0
+        self.output = Output(self)
+        self._lock = threading.Lock()
         self._log = gr.logger(name)
         self.message_port_register_in(IN)
-        self.message_port_register_out(OUT)
-        self.set_msg_handler(IN, self._receive)
-        self._publish = self.gateway.message_port_pub
+        self.set_msg_handler(IN, self._receive_pdu)
         _blocks.add(self)
 
-    def handle(self, pdu: Pdu) -> None:
+    def handle(self, item: Any) -> Iterable[Any]:
+        """What one burst or event gives rise to."""
         raise NotImplementedError
 
-    def handle_tick(self, status: Event) -> None:
+    def handle_batch(self, items: Sequence[Any]) -> list[Any]:
+        return self.gather(self.handle, items)
+
+    def handle_tick(self, status: Event) -> Iterable[Any]:
         """Called each second of samples, and at the end with `final` set."""
+        return ()
 
-    def send(self, message: Pmt) -> None:
-        self._publish(OUT, message)
+    def gather(
+        self, handler: Callable[[Any], Iterable[Result]], items: Iterable[Any]
+    ) -> list[Result]:
+        """All that `handler` gives. An exception that escaped would end the chain silently."""
+        results: list[Result] = []
+        for item in items:
+            try:
+                results += handler(item)
+            except Exception as error:
+                self.errors += 1
+                if self.errors <= _LOGGED_ERRORS or self.errors % 1000 == 0:
+                    self._log.error(f"skipped bad message {self.errors}: {error!r}")
+        return results
 
-    def backlog(self) -> int:
-        return int(self.gateway.nmsgs(IN))
+    def receive(self, items: Sequence[Any]) -> None:
+        with self._lock:
+            self.output.send(self.handle_batch(items))
 
-    def _receive(self, message: Pmt) -> None:
-        # An exception that escaped would end this block, and silently.
-        try:
-            if (status := read_tick(message)) is None:
-                self.handle(Pdu(message))
-            else:
-                self._pass_tick(status)
-        except Exception as error:
-            self.errors += 1
-            if self.errors <= _LOGGED_ERRORS or self.errors % 1000 == 0:
-                self._log.error(f"skipped bad message {self.errors}: {error!r}")
+    def receive_tick(self, status: Event) -> None:
+        with self._lock:
+            status = status | {"errors": status["errors"] + self.errors}
+            self.output.send(self.gather(self.handle_tick, [status]))
+            self.output.tick(status)
 
-    def _pass_tick(self, status: Event) -> None:
-        status["errors"] += self.errors
-        try:
-            self.handle_tick(status)
-        finally:
-            send_tick(self.followers, status)
-            self.awaited_ends -= status["final"]
-
-    def stop(self) -> bool:
-        while self.awaited_ends > 0 or self.backlog():
-            if self.backlog():
-                self._receive(self.delete_head_nowait(IN))
-            else:
-                time.sleep(0.001)
-        return True
+    def _receive_pdu(self, message: Pmt) -> None:
+        self.receive(self.gather(lambda pdu: [from_pdu(pdu)], [message]))

@@ -1,14 +1,14 @@
-"""Between Python values and the standard PDUs that travel between blocks."""
+"""Between Python values and the standard PDUs that stock blocks send and receive."""
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import pmt
 
-from rffid.arrays import Samples
+from rffid.burst import Burst
 from rffid.events import Event, encode
 
 Pmt = Any
@@ -25,9 +25,7 @@ class _Vector:
 
     def pack_bytes(self, items: bytes) -> Pmt:
         count = len(items) // self._wire.itemsize
-        return pmt.deserialize_str(
-            self._HEADER.pack(0x0A, self._subtype, count, 1) + items
-        )
+        return pmt.deserialize_str(self._HEADER.pack(0x0A, self._subtype, count, 1) + items)
 
     def unpack_bytes(self, vector: Pmt) -> bytes:
         if not self._holds(vector):
@@ -70,6 +68,13 @@ _CODECS = {
     "cfo_hz": _REAL,
     "coherence": _REAL,
     "clipped": _REAL,
+    "stream_rate": _REAL,
+    "duration_s": _REAL,
+    "offset_hz": _REAL,
+    "freq_hz": _REAL,
+    "bandwidth_hz": _REAL,
+    "level_db": _REAL,
+    "at_edge": _Codec(pmt.from_bool, pmt.to_bool),
     "denoised": _WORD,
     "label": _WORD,
     "confidence": _REAL,
@@ -77,73 +82,35 @@ _CODECS = {
     "variance": _REALS,
     "type": _WORD,
 }
-_FIELDS = {name: (pmt.intern(name), *codec) for name, codec in _CODECS.items()}
-_NOTHING = pmt.PMT_NIL
+# A field that another module's block added is passed on as the PMT that it is.
+_FOREIGN = _Codec(lambda value: value, lambda value: value)
 
 
-class Pdu:
-    """A received PDU. Fields are converted only when they are asked for."""
-
-    __slots__ = ("_meta", "_vector")
-
-    def __init__(self, message: Pmt) -> None:
-        if not pmt.is_pdu(message):
-            raise TypeError("the message isn't a PDU")
-        self._meta, self._vector = pmt.car(message), pmt.cdr(message)
-
-    def get(self, name: str) -> Any:
-        key, _, unpack = _FIELDS[name]
-        value = pmt.dict_ref(self._meta, key, _NOTHING)
-        return None if value is _NOTHING else unpack(value)
-
-    def __getitem__(self, name: str) -> Any:
-        value = self.get(name)
-        if value is None:
-            raise KeyError(f"the PDU has no {name}")
-        return value
-
-    def samples(self) -> Samples:
-        return _C32.unpack(self._vector)
-
-    def event(self) -> Event:
-        event: Event = orjson.loads(_U8.unpack_bytes(self._vector))
-        return event
-
-    def amended(self, fields: Mapping[str, Any], samples: Samples | None = None) -> Pmt:
-        """This PDU with `fields` set, and all else passed on untouched."""
-        meta = self._meta
-        for name, value in fields.items():
-            key, pack, _ = _FIELDS[name]
-            meta = pmt.dict_add(meta, key, pack(value))
-        return pmt.cons(meta, self._vector if samples is None else _C32.pack(samples))
-
-
-def _new_meta(fields: Mapping[str, Any]) -> Pmt:
-    meta = _NOTHING
+def to_pdu(item: Burst | Event) -> Pmt:
+    """A burst's fields and samples, or an event's type and JSON."""
+    if isinstance(item, Burst):
+        fields, vector = item.fields, _C32.pack(item.samples)
+    else:
+        fields, vector = {"type": item["type"]}, _U8.pack_bytes(encode(item))
+    meta = pmt.make_dict()
     for name, value in fields.items():
-        key, pack, _ = _FIELDS[name]
-        meta = pmt.acons(key, pack(value), meta)
-    return meta
+        meta = pmt.acons(pmt.intern(name), _CODECS.get(name, _FOREIGN).pack(value), meta)
+    return pmt.cons(meta, vector)
 
 
-def burst_pdu(samples: Samples, fields: Mapping[str, Any]) -> Pmt:
-    return pmt.cons(_new_meta(fields), _C32.pack(samples))
+def from_pdu(message: Pmt) -> Burst | Event:
+    if not pmt.is_pdu(message):
+        raise TypeError("the message isn't a PDU")
+    meta, vector = pmt.car(message), pmt.cdr(message)
+    if pmt.is_u8vector(vector):
+        return dict(orjson.loads(_U8.unpack_bytes(vector)))
+    fields = {}
+    for pair in items_of(meta):
+        name = pmt.symbol_to_string(pmt.car(pair))
+        fields[name] = _CODECS.get(name, _FOREIGN).unpack(pmt.cdr(pair))
+    return Burst(_C32.unpack(vector), fields)
 
 
-def event_pdu(event: Event) -> Pmt:
-    return pmt.cons(_new_meta({"type": event["type"]}), _U8.pack_bytes(encode(event)))
-
-
-_TICK = pmt.intern("rffid_tick")
-
-
-def tick_message(status: Event) -> Pmt:
-    """Not a PDU: ticks go only to our own blocks."""
-    return pmt.cons(_TICK, _U8.pack_bytes(encode(status)))
-
-
-def read_tick(message: Pmt) -> Event | None:
-    if not (pmt.is_pair(message) and pmt.car(message) is _TICK):
-        return None
-    status: Event = orjson.loads(_U8.unpack_bytes(pmt.cdr(message)))
-    return status
+def items_of(chain: Pmt) -> list[Pmt]:
+    """The items of a PMT list, or the pairs of a PMT dictionary."""
+    return [pmt.nth(index, chain) for index in range(pmt.length(chain))]

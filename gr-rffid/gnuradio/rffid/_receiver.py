@@ -16,9 +16,7 @@ from .wavelet_denoise import wavelet_denoise
 class Receiver(gr.hier_block2):
     """Samples in, event PDUs out: find, denoise and infer as the model says, then pool."""
 
-    def __init__(
-        self, name: str, finder: FinderBlock, model: Model | None, pool: PduBlock
-    ) -> None:
+    def __init__(self, name: str, finder: FinderBlock, model: Model | None, pool: PduBlock) -> None:
         samples = gr.io_signature(1, 1, np.dtype(np.complex64).itemsize)
         super().__init__(name, samples, gr.io_signature(0, 0, 0))
         self.message_port_register_hier_out("out")

@@ -1,10 +1,11 @@
 """The adsb_verifier block."""
 
 from rffid.adsb.reporter import FrameReporter
+from rffid.burst import Burst
+from rffid.events import Event
 from rffid.model import Model
 
 from ._flow import PduBlock
-from ._pdu import Pdu, event_pdu
 
 
 class adsb_verifier(PduBlock):
@@ -16,6 +17,5 @@ class adsb_verifier(PduBlock):
         super().__init__("adsb_verifier")
         self._reporter = FrameReporter(model.card.thresholds if model else {}, position)
 
-    def handle(self, pdu: Pdu) -> None:
-        for event in self._reporter.report(pdu):
-            self.send(event_pdu(event))
+    def handle(self, item: Burst) -> list[Event]:
+        return self._reporter.report(item.fields)

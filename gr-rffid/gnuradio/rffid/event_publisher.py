@@ -1,9 +1,10 @@
 """The event_publisher block."""
 
+from collections.abc import Sequence
+
 from rffid.events import Event, Publisher
 
 from ._flow import PduBlock
-from ._pdu import Pdu
 
 
 class event_publisher(PduBlock):
@@ -13,15 +14,22 @@ class event_publisher(PduBlock):
         super().__init__("event_publisher")
         self._publisher = publisher
 
-    def handle(self, pdu: Pdu) -> None:
-        self._publish_event(pdu.event())
+    def handle_batch(self, items: Sequence[Event]) -> list[Event]:
+        return self.gather(self._publish, [self.gather(_checked, items)])
 
-    def handle_tick(self, status: Event) -> None:
-        self._publish_event({"type": "status", **status})
+    def handle_tick(self, status: Event) -> tuple[()]:
+        return self._publish([{"type": "status", **status}])
 
-    def _publish_event(self, event: Event) -> None:
+    def _publish(self, events: list[Event]) -> tuple[()]:
         try:
-            if not self.failure:
-                self._publisher.publish(event)
+            if events and not self.failure:
+                self._publisher.publish(events)
         except OSError as error:
             self.failure = error
+        return ()
+
+
+def _checked(event: Event) -> list[Event]:
+    if not isinstance(event["type"], str):
+        raise TypeError("an event's type must be text")
+    return [event]

@@ -1,9 +1,11 @@
 """The onnx_inference block."""
 
+from collections.abc import Sequence
+
+from rffid.burst import Burst
 from rffid.model import Model
 
 from ._flow import PduBlock
-from ._pdu import Pdu
 
 
 class onnx_inference(PduBlock):
@@ -13,5 +15,6 @@ class onnx_inference(PduBlock):
         super().__init__("onnx_inference")
         self._model = model
 
-    def handle(self, pdu: Pdu) -> None:
-        self.send(pdu.amended(self._model.infer(pdu.samples(), pdu)))
+    def handle_batch(self, items: Sequence[Burst]) -> list[Burst]:
+        prepared = self.gather(lambda burst: [self._model.prepare(burst)], items)
+        return self.gather(self._model.run, [prepared])

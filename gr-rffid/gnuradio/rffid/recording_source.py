@@ -24,10 +24,7 @@ class recording_source(gr.sync_block):
     """
 
     def __init__(
-        self,
-        recording: Recording,
-        seconds: float | None = None,
-        pace: float | None = None,
+        self, recording: Recording, seconds: float | None = None, pace: float | None = None
     ) -> None:
         super().__init__(name="recording_source", in_sig=None, out_sig=[np.complex64])
         self.failure: Exception | None = None
@@ -47,14 +44,10 @@ class recording_source(gr.sync_block):
         out = output_items[0][: int(min(self._limit - written, _BUFFER))]
         if self._per_second:
             out = out[: math.ceil(self._per_second / 100)]
-            time.sleep(
-                max(self._started + written / self._per_second - time.monotonic(), 0)
-            )
+            time.sleep(max(self._started + written / self._per_second - time.monotonic(), 0))
         try:
             count = self._recording.reader.read_into(out) if len(out) else 0
-            while (
-                count and self._captures and self._captures[0].sample < written + count
-            ):
+            while count and self._captures and self._captures[0].sample < written + count:
                 self._tag(self._captures.popleft())
         except Exception as error:
             self.failure, count = error, 0

@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
+from rffid.burst import Burst
 from rffid.denoise import Denoiser
 from rffid.model import Model
 
 from ._flow import PduBlock
-from ._pdu import Pdu
 
 
 class wavelet_denoise(PduBlock):
@@ -23,8 +23,7 @@ class wavelet_denoise(PduBlock):
         block._denoiser = model.card.denoise
         return block
 
-    def handle(self, pdu: Pdu) -> None:
-        if denoiser := self._denoiser:
-            self.send(pdu.amended({"denoised": str(denoiser)}, denoiser(pdu.samples())))
-        else:
-            self.send(pdu.amended({}))
+    def handle(self, item: Burst) -> list[Burst]:
+        if not (denoiser := self._denoiser):
+            return [item]
+        return [Burst(denoiser(item.samples), item.fields | {"denoised": str(denoiser)})]

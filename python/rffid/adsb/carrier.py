@@ -5,7 +5,13 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Complexes, Integers, Samples, kernel
+from rffid.arrays import (
+    Complexes,
+    Integers,
+    Samples,
+    kernel,
+    single,
+)
 
 # Between neighbouring pulses of a coherent unit, even at the weakest readable level.
 COHERENT = 0.5
@@ -21,46 +27,44 @@ def measure_carrier(
     restarts with each pulse leaves only the first, coarse step inside its pulses.
     """
     sums = np.zeros(len(chips), np.complex128)
-    lag = max(int(per_chip / 2), 1)
-    turn, power, count = 0j, 0.0, 0
-    for n in range(math.ceil(onset), int(onset + len(chips) * per_chip)):
-        time = (n - onset) / per_chip
-        if chips[int(time)]:
-            sample = samples[n]
-            if 0.2 < time % 1 < 0.8 or per_chip < 2:
-                power += sample.real**2 + sample.imag**2
-                count += 1
-            later = int(time + lag / per_chip)
-            if later < len(chips) and chips[later]:
-                turn += samples[n + lag] * sample.conjugate()
+    lag = np.uint64(max(int(per_chip / 2), 1))
+    turn, power, count = np.complex64(0), single(0), 0
+    # The first sample of each chip, and of what follows the last.
+    firsts = np.ceil(onset + np.arange(len(chips) + 1) * per_chip).astype(np.uint64)
+    trim = np.uint64(round(0.2 * per_chip))  # the edges, which aren't at full power
+    pulses = np.flatnonzero(chips)
+    for chip in pulses:
+        first, end = firsts[chip], firsts[chip + 1]
+        for n in range(first + trim, end - trim):
+            power += samples[n].real ** 2 + samples[n].imag ** 2
+            count += 1
+        goes_on = chip + 1 < len(chips) and chips[chip + 1]
+        for n in range(first, end if goes_on else end - lag):
+            turn += samples[n + lag] * samples[n].conjugate()
     offset = cmath.phase(turn) / (2 * math.pi) * per_chip / lag
 
-    rotor = cmath.exp(-2j * math.pi * offset / per_chip)
-    phasor = 1 + 0j
-    for n in range(math.ceil(onset), int(onset + len(chips) * per_chip)):
-        chip = int((n - onset) / per_chip)
-        if chips[chip]:
-            sums[chip] += samples[n] * phasor
-        phasor *= rotor
+    rotor, phasor = cmath.exp(-2j * math.pi * offset / per_chip), 1 + 0j
+    for chip in range(len(chips)):
+        total = 0j
+        for n in range(firsts[chip], firsts[chip + 1]):
+            total += samples[n] * phasor
+            phasor *= rotor
+        sums[chip] = total * chips[chip]
 
-    step, _ = _step(sums, 2, 0.0)
-    residual = cmath.phase(step) / (4 * math.pi)
-    step, most = _step(sums, 4, residual)
-    coherence = abs(step) / most if most > 0 else 0.0
+    residual = cmath.phase(_step(sums, 2, 0.0)) / (4 * math.pi)
+    sizes = np.sqrt(sums.real**2 + sums.imag**2)
+    coherence = abs(_step(sums, 4, 0.0)) / ((sizes[4:] * sizes[:-4]).sum() + 1e-300)
     if coherence > COHERENT:
-        for chips_apart in (4, 12, 36, 100):
-            step, _ = _step(sums, chips_apart, residual)
-            residual += cmath.phase(step) / (2 * math.pi * chips_apart)
+        for apart in (4, 12, 36, 100):
+            residual += cmath.phase(_step(sums, apart, residual)) / (2 * math.pi * apart)
         offset += residual
-    return offset, coherence, power / count
+    return offset, coherence, power / max(count, 1)
 
 
 @kernel
-def _step(sums: Complexes, lag: int, offset: float) -> tuple[complex, float]:
-    """The phase step over `lag` chips beyond what `offset` explains, and its ceiling."""
-    step, most = 0j, 0.0
-    for chip in range(len(sums) - lag):
-        product = sums[chip + lag] * sums[chip].conjugate()
-        step += product
-        most += math.sqrt(product.real**2 + product.imag**2)
-    return step * cmath.exp(-2j * math.pi * offset * lag), most
+def _step(sums: Complexes, lag: int, offset: float) -> complex:
+    """The phase step over `lag` chips, beyond what `offset` explains."""
+    step, later = 0j, sums[lag:]
+    for chip in range(len(later)):
+        step += later[chip] * sums[chip].conjugate()
+    return step * cmath.exp(-2j * math.pi * offset * lag)

@@ -15,14 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rffid.adsb.mode_s import (
-    FRAME_CHIPS,
-    LONG_BITS,
-    PREAMBLE,
-    PREAMBLE_CHIPS,
-    SYNDROMES,
-)
-from rffid.arrays import Floats, Integers, kernel
+from rffid.adsb.mode_s import FRAME_CHIPS, LONG_BITS, PREAMBLE, PREAMBLE_CHIPS, SYNDROMES
+from rffid.arrays import Floats, Integers, Records, double, kernel, single
 
 FOUND = np.dtype(
     [
@@ -53,9 +47,7 @@ def _pulse(offset: Floats) -> Floats:
 
 _OFFSETS = (np.arange(PREAMBLE_CHIPS * _STEPS) + 0.5) / _STEPS - 1
 # From one chip before the first pulse's middle, and about half a pulse's height.
-_PREAMBLE = sum(
-    _pulse(_OFFSETS - chip) for chip in np.flatnonzero(PREAMBLE)
-) - np.array([0.5, 0])
+_PREAMBLE = sum(_pulse(_OFFSETS - chip) for chip in np.flatnonzero(PREAMBLE)) - np.array([0.5, 0])
 # What the bit before a boundary, and the bit after it, add within a chip of it.
 _BEFORE = (_pulse(_OFFSETS + 1.5) - _pulse(_OFFSETS + 0.5))[: 2 * _STEPS] / 2
 _AFTER = (_pulse(_OFFSETS - 0.5) - _pulse(_OFFSETS - 1.5))[: 2 * _STEPS] / 2
@@ -72,7 +64,7 @@ class _Fit(NamedTuple):
 
 
 @kernel
-def demodulate(envelope: Floats, per_chip: float, starts: Floats) -> np.ndarray:
+def demodulate(envelope: Floats, per_chip: float, starts: Floats) -> Records:
     """A FOUND record for each of `starts` that leads to a DF17 or DF18 frame."""
     found = np.zeros(len(starts), FOUND)
     count, busy_until = 0, 0.0
@@ -86,12 +78,10 @@ def demodulate(envelope: Floats, per_chip: float, starts: Floats) -> np.ndarray:
 
 
 @kernel
-def _read_frame(
-    envelope: Floats, per_chip: float, start: float, record: np.void
-) -> bool:
+def _read_frame(envelope: Floats, per_chip: float, start: float, record: np.void) -> bool:
     position = _time_preamble(envelope, per_chip, start)
     data = int(position + PREAMBLE_CHIPS * per_chip)
-    middle = np.float64(envelope[data : data + int(96 * per_chip)].mean())
+    middle = double(envelope[data : data + int(96 * per_chip)].mean())
     fit = _Fit(position, per_chip, middle, 1.6 * middle, 0.0)
     pull, bond = np.empty(LONG_BITS + 1), np.empty(LONG_BITS + 1)
     bits = np.empty(LONG_BITS + 1, np.int8)
@@ -249,21 +239,21 @@ def _refit(envelope: Floats, fit: _Fit, bits: Integers) -> _Fit:
 @kernel
 def _centre(values: Floats) -> float:
     """Subtract the mean, and return it."""
-    total = np.float32(0)
+    total = single(0)
     for n in range(len(values)):
         total += values[n]
-    mean = total / np.float32(len(values))
+    mean = total / single(len(values))
     for n in range(len(values)):
         values[n] -= mean
-    return np.float64(mean)
+    return double(mean)
 
 
 @kernel
 def _dot(first: Floats, second: Floats) -> float:
-    total = np.float32(0)
+    total = single(0)
     for n in range(len(first)):
         total += first[n] * second[n]
-    return np.float64(total)
+    return double(total)
 
 
 @kernel
@@ -275,9 +265,7 @@ def _syndrome(bits: Integers) -> int:
 
 
 @kernel
-def _cheapest_runs(
-    pull: Floats, bond: Floats, bits: Integers
-) -> tuple[Floats, Integers]:
+def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, Integers]:
     """The likeliest errors: their costs in nats, and their first bit, last bit and CRC."""
     costs = np.full(_MOST_RUNS, -np.log(LEAST_PROBABILITY))
     runs = np.zeros((_MOST_RUNS, 3), np.int64)
@@ -336,9 +324,7 @@ def _repair(pull: Floats, bond: Floats, bits: Integers) -> tuple[int, float]:
             if syndrome == runs[run, 2]:
                 limit, best = total, chosen | 1 << run
             else:
-                pending.append(
-                    (chosen | 1 << run, run + 1, syndrome ^ runs[run, 2], total)
-                )
+                pending.append((chosen | 1 << run, run + 1, syndrome ^ runs[run, 2], total))
     flipped = 0
     for run in range(len(costs)):
         if best >> run & 1:

@@ -16,7 +16,15 @@ import numpy as np
 
 from rffid.adsb.carrier import COHERENT
 from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_of
-from rffid.arrays import Complexes, Floats, Integers, Samples, kernel
+from rffid.arrays import (
+    Complexes,
+    Floats,
+    Integers,
+    Samples,
+    double,
+    kernel,
+    single,
+)
 from rffid.burst import Fields
 
 SEGMENTS = 20
@@ -74,7 +82,7 @@ def _features(
 
     # Samples that share a cell should be equal, but for the gain.
     patterns = _patterns(chips)
-    cell = np.empty(count, np.int64)
+    cell = np.empty(count, np.uint8)
     counts, places = np.zeros((_PHASES, 32)), np.zeros(_PHASES)
     for n in range(count):
         phase = min(int((times[n] - chip[n]) * _PHASES), _PHASES - 1)
@@ -82,13 +90,15 @@ def _features(
         counts[phase, patterns[chip[n]]] += 1
         places[phase] += times[n] - chip[n] - 0.5
 
-    expected = np.empty(_PHASES * 32, np.complex128)
+    bounds = np.searchsorted(chip, np.arange(SEGMENTS + 1) * (FRAME_CHIPS // SEGMENTS))
+    segments = bounds.astype(np.uint64)
+    expected = np.empty(_PHASES * 32, np.complex64)
     for index in range(len(expected)):
         expected[index] = _AROUND[index % 32, 2]
-    gains = _fit_gains(values, chip, cell, expected)
-    taps = _fit_taps(values, chip, cell, gains, counts, expected)
-    gains = _fit_gains(values, chip, cell, expected)
-    misfit, stretch = _residuals(values, times, chip, cell, gains, expected)
+    gains = _fit_gains(values, segments, cell, expected)
+    taps = _fit_taps(values, segments, cell, gains, counts, expected)
+    gains = _fit_gains(values, segments, cell, expected)
+    misfit, stretch = _residuals(values, times, segments, cell, gains, expected)
     pulse, merge = _on_grid(taps, places, counts.sum(axis=1))
     size = pulse[len(pulse) // 2 - 2 : len(pulse) // 2 + 3].mean()
     scale = size.conjugate() / (abs(size) ** 2 + 1e-12)
@@ -114,18 +124,28 @@ def _features(
 
 @kernel
 def _derotated(samples: Samples, turns_per_sample: float) -> Complexes:
-    values = np.empty(len(samples), np.complex128)
-    rotor, phasor = cmath.exp(-2j * math.pi * turns_per_sample), 1 + 0j
+    """The samples at zero frequency and near unit level, whatever their scale."""
+    power = 1e-300
     for n in range(len(samples)):
-        values[n] = samples[n] * phasor
+        power += double(samples[n].real) ** 2 + double(samples[n].imag) ** 2
+    # A short table and a slow phasor: one long chain of products wouldn't vectorise.
+    rotor, phasor = cmath.exp(-2j * math.pi * turns_per_sample), 1 + 0j
+    table = np.empty(32, np.complex64)
+    for n in range(32):
+        table[n] = phasor
+        phasor *= rotor
+    values, rotor = np.empty_like(samples), phasor
+    phasor = complex(math.sqrt(len(samples) / power))
+    for first in range(0, len(samples), 32):
+        taken, given, turn = (samples[first : first + 32], values[first:], np.complex64(phasor))
+        for n in range(len(taken)):
+            given[n] = taken[n] * table[n] * turn
         phasor *= rotor
     return values
 
 
 @kernel
-def _align_pulses(
-    values: Complexes, times: Floats, chip: Integers, chips: Integers
-) -> None:
+def _align_pulses(values: Complexes, times: Floats, chip: Integers, chips: Integers) -> None:
     """Take out the random phase with which an incoherent unit starts each pulse."""
     pulse_of = np.empty(FRAME_CHIPS + 1, np.int64)
     pulse_of[0] = 0
@@ -153,20 +173,18 @@ def _patterns(chips: Integers) -> Integers:
 
 
 @kernel
-def _segment(chip: int) -> int:
-    return chip // (FRAME_CHIPS // SEGMENTS)
-
-
-@kernel
 def _fit_gains(
-    values: Complexes, chip: Integers, cell: Integers, expected: Complexes
+    values: Complexes, segments: Integers, cell: Integers, expected: Complexes
 ) -> Complexes:
-    gains, weights = np.zeros(SEGMENTS, np.complex128), np.full(SEGMENTS, 1e-12)
-    for n in range(len(values)):
-        model = expected[cell[n]]
-        gains[_segment(chip[n])] += values[n] * model.conjugate()
-        weights[_segment(chip[n])] += model.real**2 + model.imag**2
-    return gains / weights
+    gains = np.empty(SEGMENTS, np.complex128)
+    for segment in range(SEGMENTS):
+        gain, weight = np.complex64(0), single(1e-12)
+        for n in range(segments[segment], segments[segment + 1]):
+            model = expected[cell[n]]
+            gain += values[n] * model.conjugate()
+            weight += model.real * model.real + model.imag * model.imag
+        gains[segment] = gain * (1 / weight)
+    return gains
 
 
 @kernel
@@ -179,7 +197,7 @@ def _inverses(gains: Complexes) -> Complexes:
 @kernel
 def _fit_taps(
     values: Complexes,
-    chip: Integers,
+    segments: Integers,
     cell: Integers,
     gains: Complexes,
     counts: Floats,
@@ -188,11 +206,12 @@ def _fit_taps(
     """Least squares at each phase. Writes each cell's fitted value to `expected`."""
     inverses = _inverses(gains)
     sums = np.zeros(len(expected), np.complex128)
-    for n in range(len(values)):
-        sums[cell[n]] += values[n] * inverses[_segment(chip[n])]
+    for segment in range(SEGMENTS):
+        for n in range(segments[segment], segments[segment + 1]):
+            sums[cell[n]] += values[n] * inverses[segment]
     taps = np.zeros((_PHASES, _TERMS), np.complex128)
     normal = np.empty((_TERMS, _TERMS))
-    for phase in range(_PHASES):
+    for phase in np.flatnonzero(counts.sum(axis=1)):
         normal[:] = 0
         for pattern in range(32):
             if counts[phase, pattern]:
@@ -230,7 +249,7 @@ def _solve(normal: Floats, right: Complexes) -> None:
 def _residuals(
     values: Complexes,
     times: Floats,
-    chip: Integers,
+    segments: Integers,
     cell: Integers,
     gains: Complexes,
     expected: Complexes,
@@ -238,21 +257,20 @@ def _residuals(
     """The power that the fit leaves, and how far edges slide over the frame."""
     inverses = _inverses(gains)
     misfit = stretch = 0.0
-    for n in range(len(values)):
-        residual = values[n] * inverses[_segment(chip[n])] - expected[cell[n]]
-        misfit += residual.real**2 + residual.imag**2
-        around, within = _AROUND[cell[n] % 32], times[n] - chip[n]
-        slope = (around[2] - around[1]) * (1 - within) + (
-            around[3] - around[2]
-        ) * within
-        stretch += residual.real * slope * (times[n] / FRAME_CHIPS - 0.5)
+    for segment in range(SEGMENTS):
+        for n in range(segments[segment], segments[segment + 1]):
+            residual = values[n] * inverses[segment] - expected[cell[n]]
+            misfit += residual.real**2 + residual.imag**2
+            pattern, within = cell[n] & 31, times[n] - np.floor(times[n])
+            rise = _AROUND[pattern, 2] - _AROUND[pattern, 1]
+            fall = _AROUND[pattern, 3] - _AROUND[pattern, 2]
+            slope = rise + (fall - rise) * within
+            stretch += residual.real * slope * (times[n] / FRAME_CHIPS - 0.5)
     return misfit / len(values), stretch / len(values)
 
 
 @kernel
-def _on_grid(
-    taps: Complexes, places: Floats, counts: Floats
-) -> tuple[Complexes, Complexes]:
+def _on_grid(taps: Complexes, places: Floats, counts: Floats) -> tuple[Complexes, Complexes]:
     """The pulse and merge shapes at fixed times, whichever phases were sampled."""
     used = np.flatnonzero(counts > counts.max() / 4)
     times = np.empty((5, len(used)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rffid.arrays import Integers
+from rffid.arrays import Integers, brief_kernel
 
 CARRIER_HZ = 1090e6
 CHIP_RATE = 2e6
@@ -27,9 +27,6 @@ def _syndromes() -> Integers:
 # What each set bit adds to a frame's CRC remainder. A short frame uses the last 56.
 SYNDROMES = _syndromes()
 
-_ONES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
-_CHIPS_OF_BYTE = [row.tobytes() for row in np.dstack([_ONES, 1 - _ONES])]
-
 
 def remainder(message: bytes) -> int:
     """The CRC remainder: 0 for an intact extended squitter."""
@@ -44,5 +41,15 @@ def with_parity(data: bytes, overlay: int = 0) -> bytes:
 
 def chips_of(message: bytes) -> Integers:
     """1 for each chip of the frame in which the transmitter is on."""
-    data = b"".join([_CHIPS_OF_BYTE[byte] for byte in message])
-    return np.frombuffer(PREAMBLE.tobytes() + data, np.uint8)
+    return chips_from(np.frombuffer(message, np.uint8))
+
+
+@brief_kernel
+def chips_from(octets: Integers) -> Integers:
+    chips = np.zeros(PREAMBLE_CHIPS + 16 * len(octets), np.uint8)
+    for index in range(PREAMBLE_CHIPS):
+        chips[index] = PREAMBLE[index]
+    for index in range(8 * len(octets)):
+        bit = octets[index >> 3] >> (7 - (index & 7)) & 1
+        chips[PREAMBLE_CHIPS + 2 * index + 1 - bit] = 1
+    return chips

@@ -1,5 +1,7 @@
 """From a frame, fingerprinted or not, to the events that it gives rise to."""
 
+import math
+
 import numpy as np
 import pyModeS
 
@@ -26,9 +28,7 @@ class FrameReporter:
         text, repaired_bits = message.hex().upper(), fields["repaired_bits"]
         decoded = self._decoder.decode(text, timestamp=sample / fields["rate"])
         icao = text[2:8]
-        verdict, score, alert = self._judge(
-            icao, message, cfo_hz, repaired_bits, fields
-        )
+        verdict, score, alert = self._judge(icao, message, cfo_hz, repaired_bits, fields)
         stamp = {"sample": sample, "time": rfc3339(fields.get("time"))}
         frame = {
             "type": "adsb.frame",
@@ -50,22 +50,11 @@ class FrameReporter:
         reason = "fingerprint_mismatch"
         return [
             frame,
-            {
-                "type": "adsb.alert",
-                **stamp,
-                "icao": icao,
-                "reason": reason,
-                "evidence": alert,
-            },
+            {"type": "adsb.alert", **stamp, "icao": icao, "reason": reason, "evidence": alert},
         ]
 
     def _judge(
-        self,
-        icao: str,
-        message: bytes,
-        cfo_hz: float,
-        repaired_bits: int,
-        fields: Fields,
+        self, icao: str, message: bytes, cfo_hz: float, repaired_bits: int, fields: Fields
     ) -> Judgement:
         embedding = fields.get("embedding")
         relayed = message[0] >> 3 == 18 and message[0] & 7 in _RELAYED
@@ -74,9 +63,7 @@ class FrameReporter:
         variance = fields.get("variance")
         if variance is None:
             variance = np.full(len(embedding), self._usual_variance)
-        if not (np.isfinite(embedding @ variance) and variance.min() > 0):
-            raise ValueError(
-                "the embedding isn't finite, or its variance isn't positive"
-            )
+        if not (math.isfinite(sum(embedding.tolist())) and min(variance.tolist()) > 0):
+            raise ValueError("the embedding isn't finite, or its variance isn't positive")
         clean = not repaired_bits and fields["clipped"] < _CLIPPED
         return self._verifier.judge(icao, embedding, variance, cfo_hz, clean)

@@ -81,9 +81,7 @@ def _pool(known: _Address, score: float, cfo_hz: float) -> dict[str, Any] | None
     frames in between can't hide one.
     """
     against = math.log((1 + math.exp(min(-score, 50))) / 2)
-    known.evidence = min(
-        max(known.evidence + min(against, _MOST_PER_FRAME), 0), 2 * _ALERT_AT
-    )
+    known.evidence = min(max(known.evidence + min(against, _MOST_PER_FRAME), 0), 2 * _ALERT_AT)
     if not known.evidence:
         known.alerted = False
         known.suspect_scores.clear()

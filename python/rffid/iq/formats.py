@@ -36,13 +36,9 @@ class SampleFormat:
         """The format with this short name, or this SigMF datatype."""
         match = _DATATYPE.fullmatch(NAMES.get(name.lower(), name))
         if not match:
-            raise InputError(
-                f"unknown sample format {name!r}; use cf32, cs16, cs8 or cu8"
-            )
+            raise InputError(f"unknown sample format {name!r}; use cf32, cs16, cs8 or cu8")
         if match[1] == "r":
-            raise InputError(
-                f"{name} samples are real-valued, and a receiver needs I and Q"
-            )
+            raise InputError(f"{name} samples are real-valued, and a receiver needs I and Q")
         order = ">" if match[6] == "b" else "<"
         kind, bits = match[2] or match[4], int(match[3] or match[5])
         return cls(np.dtype(f"{order}{kind}{bits // 8}"))

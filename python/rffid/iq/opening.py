@@ -30,23 +30,17 @@ def open_recording(
         recording = _open(Path(name), layout)
         recording.rate = float(rate or recording.rate)
         if freq:
-            recording.captures = [
-                each._replace(freq=freq) for each in recording.captures
-            ]
+            recording.captures = [each._replace(freq=freq) for each in recording.captures]
         try:
             if recording.length == 0:
                 raise InputError("it holds no samples")
             if not 0 < recording.rate < math.inf:
-                raise InputError(
-                    "its sample rate is unknown; give --rate, such as --rate 2.4M"
-                )
+                raise InputError("its sample rate is unknown; give --rate, such as --rate 2.4M")
         except InputError:
             recording.reader.close()
             raise
     except OSError as error:
-        raise InputError(
-            f"can't read {error.filename or shown}: {error.strerror}"
-        ) from error
+        raise InputError(f"can't read {error.filename or shown}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"can't replay {shown}: {error}") from error
     return recording
@@ -85,9 +79,7 @@ def _tune(recording: Recording, freq: float) -> None:
 def _open_raw(path: Path, layout: SampleFormat | None) -> Recording:
     if layout is None:
         if (extension := path.suffix[1:].lower()) not in NAMES:
-            raise InputError(
-                "its format is unknown; give --format cf32, cs16, cs8 or cu8"
-            )
+            raise InputError("its format is unknown; give --format cf32, cs16, cs8 or cu8")
         layout = SampleFormat.named(extension)
     if str(path) == "-":
         return Recording(RawReader(FileIO(0, closefd=False), layout))

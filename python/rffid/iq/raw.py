@@ -17,16 +17,13 @@ class RawReader:
     """Reads the given spans of bytes (offset, length) in turn, or else all that comes."""
 
     def __init__(
-        self,
-        file: FileIO,
-        layout: SampleFormat,
-        spans: Iterable[tuple[int, int]] | None = None,
+        self, file: FileIO, layout: SampleFormat, spans: Iterable[tuple[int, int]] | None = None
     ) -> None:
         self._file, self._layout = file, layout
         self._spans = deque(spans or ())
         self._left = np.iinfo(np.int64).max if spans is None else 0
-        self._buffer = memoryview(bytearray(1 << 19))
-        self._held = 0  # bytes of a sample that a pipe delivered only part of
+        self._buffer = memoryview(bytearray(1 << 20))
+        self._partial = b""  # a pipe may deliver part of a sample
 
     def read_into(self, out: Samples) -> int | None:
         while not self._left and self._spans:
@@ -34,15 +31,19 @@ class RawReader:
             self._file.seek(offset)
         if not select.select([self._file], [], [], _PATIENCE_S)[0]:
             return None
-        size = self._layout.size
-        room = self._buffer[self._held : len(out) * size][: self._left]
-        received = self._file.readinto(room)
+        # Samples that need no conversion go straight to where they are wanted.
+        size, is_native = self._layout.size, self._layout.part == np.float32
+        buffer = out.view(np.uint8).data if is_native else self._buffer[: len(out) * size]
+        held = len(self._partial)
+        buffer[:held] = self._partial
+        received = self._file.readinto(buffer[held:][: self._left])
         if not received:
             return received
         self._left -= received
-        count, self._held = divmod(self._held + received, size)
-        self._layout.decode(self._buffer[: count * size], out[:count])
-        self._buffer[: self._held] = self._buffer[count * size :][: self._held]
+        count = (held + received) // size
+        self._partial = bytes(buffer[count * size : held + received])
+        if not is_native:
+            self._layout.decode(buffer[: count * size], out[:count])
         return count or None
 
     def close(self) -> None:

@@ -34,24 +34,16 @@ def open_archive(path: Path, layout: SampleFormat | None) -> Recording:
     try:
         with tarfile.open(path, "r:") as archive:
             # Hidden files are the attributes that macOS packs beside each real one.
-            files = [
-                each
-                for each in archive
-                if each.isfile() and "/._" not in f"/{each.name}"
-            ]
+            files = [each for each in archive if each.isfile() and "/._" not in f"/{each.name}"]
             metas = [each for each in files if each.name.endswith(META)]
             datas = [each for each in files if each.name.endswith(DATA)]
             if len(metas) != 1 or len(datas) != 1:
-                raise InputError(
-                    "the archive doesn't hold exactly one recording; unpack it"
-                )
+                raise InputError("the archive doesn't hold exactly one recording; unpack it")
             text = archive.extractfile(metas[0])
             assert text is not None
             meta = _parse(text.read())
     except tarfile.TarError as error:
-        raise InputError(
-            f"it isn't a whole, uncompressed SigMF archive ({error})"
-        ) from error
+        raise InputError(f"it isn't a whole, uncompressed SigMF archive ({error})") from error
     return _open(meta, path, datas[0].offset_data, datas[0].size, layout)
 
 
@@ -66,20 +58,14 @@ def _parse(text: bytes) -> dict[str, Any]:
 
 
 def _open(
-    meta: dict[str, Any],
-    path: Path,
-    offset: int,
-    size: int,
-    layout: SampleFormat | None,
+    meta: dict[str, Any], path: Path, offset: int, size: int, layout: SampleFormat | None
 ) -> Recording:
     """The recording whose dataset is the `size` bytes at `offset` in `path`."""
     try:
         header = meta["global"]
         layout = layout or SampleFormat.named(header["core:datatype"])
         if (channels := int(header.get("core:num_channels", 1))) != 1:
-            raise InputError(
-                f"it interleaves {channels} channels, and a receiver takes one"
-            )
+            raise InputError(f"it interleaves {channels} channels, and a receiver takes one")
         rate = float(header.get("core:sample_rate") or 0)
         end = offset + size - int(header.get("core:trailing_bytes", 0))
         given = meta.get("captures") or [{}]
@@ -126,15 +112,11 @@ class SigmfWriter:
             "core:version": "1.2.0",
             "core:sample_rate": rate,
             "core:recorder": "gr-rffid",
-            "core:extensions": [
-                {"name": "rffid", "version": "1.0.0", "optional": True}
-            ],
+            "core:extensions": [{"name": "rffid", "version": "1.0.0", "optional": True}],
             **about,
         }
         if self.meta_path.exists() or data_path.exists():
-            raise InputError(
-                f"{stem} is already a recording; remove it or choose another name"
-            )
+            raise InputError(f"{stem} is already a recording; remove it or choose another name")
         try:
             stem.parent.mkdir(parents=True, exist_ok=True)
             self._data = data_path.open("xb")
@@ -151,9 +133,7 @@ class SigmfWriter:
         meta = {
             "global": self._global,
             "captures": [_capture_object(capture) for capture in captures],
-            "annotations": sorted(
-                annotations, key=lambda each: each["core:sample_start"]
-            ),
+            "annotations": sorted(annotations, key=lambda each: each["core:sample_start"]),
         }
         draft = Path(f"{self.meta_path}.part")
         options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY

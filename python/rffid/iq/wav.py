@@ -25,9 +25,7 @@ def open_wav(path: Path) -> Recording:
     try:
         sound = soundfile.SoundFile(path)
     except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"it isn't a readable WAV file ({error.error_string})"
-        ) from error
+        raise InputError(f"it isn't a readable WAV file ({error.error_string})") from error
     if sound.channels != 2:
         sound.close()
         raise InputError(f"I and Q need two channels, and it has {sound.channels}")

@@ -6,7 +6,7 @@ from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from rffid.events import Event
+from rffid.events import Batch, Event
 
 _MOST_ROWS = 2000
 _DETAILS = ("callsign", "altitude", "groundspeed", "track", "latitude", "longitude")
@@ -42,19 +42,23 @@ class Board:
         self.alerts: deque[Event] = deque(maxlen=100)
         self.statuses: OrderedDict[tuple[str, str], Event] = OrderedDict()
 
-    def send(self, event: Event, encoded: bytes) -> None:
-        kind = event["type"]
+    def send(self, batch: Batch) -> None:
         with self.lock:
-            self.counts[kind] += 1
-            if kind == "adsb.frame":
-                self._frame(event)
-            elif kind == "adsb.alert":
-                self.alerts.append(event)
-                self._aircraft(event["icao"]).alerts += 1
-            elif kind == "drone.emitter":
-                _keep(self.emitters, (event["sensor"], event["emitter"]), event)
-            elif kind == "status":
-                _keep(self.statuses, (event["sensor"], event["receiver"]), event)
+            for event, _ in batch:
+                self._note(event)
+
+    def _note(self, event: Event) -> None:
+        kind = event["type"]
+        self.counts[kind] += 1
+        if kind == "adsb.frame":
+            self._frame(event)
+        elif kind == "adsb.alert":
+            self.alerts.append(event)
+            self._aircraft(event["icao"]).alerts += 1
+        elif kind == "drone.emitter":
+            _keep(self.emitters, (event["sensor"], event["emitter"]), event)
+        elif kind == "status":
+            _keep(self.statuses, (event["sensor"], event["receiver"]), event)
 
     def close(self) -> None:
         """The picture outlives the run, for its summary."""

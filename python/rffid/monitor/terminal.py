@@ -10,12 +10,7 @@ from rich.text import Text
 from rffid.events import Event
 from rffid.monitor.board import Aircraft, Board
 
-_STYLES = {
-    "match": "green",
-    "mismatch": "bold red",
-    "drone": "bold red",
-    "unknown": "yellow",
-}
+_STYLES = {"match": "green", "mismatch": "bold red", "drone": "bold red", "unknown": "yellow"}
 
 
 def plain(value: Any, spec: str = "", style: str = "") -> Text:
@@ -32,7 +27,7 @@ def tables(board: Board, most_rows: int | None = None) -> RenderableType:
     parts: list[RenderableType] = []
     if aircraft:
         # Where not all fit, those with alerts and then the latest heard are shown.
-        shown = sorted(reversed(aircraft), key=lambda each: not each.alerts)[:most_rows]
+        shown = sorted(aircraft[::-1], key=lambda each: not each.alerts)[:most_rows]
         shown.sort(key=lambda each: each.icao)
         headings = "Address Callsign Feet Knots SNR Frames Mismatches Score Verdict"
         parts.append(_table(headings, map(_aircraft_row, shown)))
@@ -45,9 +40,7 @@ def tables(board: Board, most_rows: int | None = None) -> RenderableType:
 
 
 def _table(headings: str, rows: Iterable[list[Text]]) -> Table:
-    table = Table(
-        *headings.split(), box=None, header_style="bold underline", pad_edge=False
-    )
+    table = Table(*headings.split(), box=None, header_style="bold underline", pad_edge=False)
     for row in rows:
         table.add_row(*row)
     return table
@@ -56,10 +49,7 @@ def _table(headings: str, rows: Iterable[list[Text]]) -> Table:
 def _aircraft_row(aircraft: Aircraft) -> list[Text]:
     return [
         plain(aircraft.icao, style="bold red" if aircraft.alerts else ""),
-        *(
-            plain(aircraft.details.get(name))
-            for name in ("callsign", "altitude", "groundspeed")
-        ),
+        *(plain(aircraft.details.get(name)) for name in ("callsign", "altitude", "groundspeed")),
         plain(aircraft.snr_db, ".0f"),
         plain(aircraft.frames),
         plain(aircraft.mismatches),

@@ -7,7 +7,7 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from rffid.errors import InputError
-from rffid.events import Event
+from rffid.events import Batch
 
 _BACKLOG = 10_000  # events held for each subscriber
 _POLL_MS = 100
@@ -44,18 +44,19 @@ class ZmqOutlet:
             watched = zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED
             self._monitor = self._socket.get_monitor_socket(watched)
         try:
-            self._socket.bind(
-                full_endpoint(endpoint).replace("//localhost:", "//127.0.0.1:")
-            )
+            self._socket.bind(full_endpoint(endpoint).replace("//localhost:", "//127.0.0.1:"))
         except zmq.ZMQError as error:
             self._context.destroy(linger=0)
             reason = zmq.strerror(error.errno or 0)
             raise InputError(f"can't publish on {endpoint}: {reason}") from error
 
-    def send(self, event: Event, encoded: bytes) -> None:
+    def send(self, batch: Batch) -> None:
         if self._awaited:
             self._await_subscribers()
-        topic = event["type"].encode()
+        for event, encoded in batch:
+            self._send(event["type"].encode(), encoded)
+
+    def _send(self, topic: bytes, encoded: bytes) -> None:
         while True:
             try:
                 self._socket.send(topic, zmq.SNDMORE)
@@ -68,16 +69,11 @@ class ZmqOutlet:
     def _await_subscribers(self) -> None:
         # One subscriber may ask for several topics, so connections are counted too.
         connections = subscriptions = 0
-        while (
-            min(connections, subscriptions) < self._awaited
-            and not self._impatient.is_set()
-        ):
+        while min(connections, subscriptions) < self._awaited and not self._impatient.is_set():
             if self._socket.poll(_POLL_MS):
                 subscriptions += self._socket.recv().startswith(b"\x01")
             while self._monitor.poll(0):
-                accepted = (
-                    recv_monitor_message(self._monitor)["event"] == zmq.EVENT_ACCEPTED
-                )
+                accepted = recv_monitor_message(self._monitor)["event"] == zmq.EVENT_ACCEPTED
                 connections += 1 if accepted else -1
         time.sleep(0.2)  # for the last one's remaining topics
         self._socket.poll(0)
@@ -87,9 +83,7 @@ class ZmqOutlet:
     def close(self) -> None:
         """Returns once the backlog is delivered, or has had its chance."""
         linger = -1 if self._patient else _LINGER_MS
-        closing = threading.Thread(
-            target=self._context.destroy, args=[linger], daemon=True
-        )
+        closing = threading.Thread(target=self._context.destroy, args=[linger], daemon=True)
         closing.start()
         while closing.is_alive() and not (self._patient and self._impatient.is_set()):
             closing.join(_POLL_MS / 1000)

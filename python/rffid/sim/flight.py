@@ -51,12 +51,7 @@ class Flight:
 
     def _velocity(self) -> int:
         east, north = self.east_kt, self.north_kt
-        speeds = (
-            (east < 0, 1),
-            (abs(east) + 1, 10),
-            (north < 0, 1),
-            (abs(north) + 1, 10),
-        )
+        speeds = ((east < 0, 1), (abs(east) + 1, 10), (north < 0, 1), (abs(north) + 1, 10))
         return _pack((19, 5), (1, 3), (1, 5), *speeds, (1, 11), (1, 10))
 
     def _position(self, at_s: float, odd: int) -> int:
@@ -67,9 +62,7 @@ class Flight:
         steps = (self.altitude_ft + 1000) // 25
         altitude = ((steps >> 4, 7), (1, 1), (steps & 15, 4))
         # Compact position reporting: the place within a zone, in 17 bits each way.
-        zones = math.floor(
-            2 * math.pi / math.acos(1 - (1 - math.cos(math.pi / 30)) / shrink**2)
-        )
+        zones = math.floor(2 * math.pi / math.acos(1 - (1 - math.cos(math.pi / 30)) / shrink**2))
         places = (latitude / 360 * (60 - odd), longitude / 360 * (zones - odd))
         compact = [(round(place * 2**17) % 2**17, 17) for place in places]
         return _pack((11, 5), (0, 3), *altitude, (0, 1), (odd, 1), *compact)

@@ -1,5 +1,6 @@
 """A software radio's filter, imbalance, compression and converter."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,6 +64,25 @@ class Receiver:
         spectrum *= self.response(frequencies) * channel.response(frequencies)
         folded = spectrum.reshape(oversampling, length).mean(axis=0)
         return np.asarray(fft.ifft(folded), np.complex64)
+
+    def tune(
+        self, waveform: Samples, rate: float, offset_hz: float, delay_s: float, channel: Channel
+    ) -> Samples:
+        """`waveform`, made at `rate`, as we hear it `offset_hz` from our centre and delayed."""
+        # Whole numbers of 50 us are whole, quick FFT lengths at the usual rates.
+        span_s = 50e-6 * fft.next_fast_len(
+            math.ceil((len(waveform) / rate + 2 * delay_s) / 50e-6), True
+        )
+        made, heard = round(span_s * rate), round(span_s * self.rate)
+        bins = np.rint(fft.fftfreq(made) * made).astype(int) + round(offset_hz * span_s)
+        is_heard = abs(bins) < 0.75 * heard
+        bins, frequencies = bins[is_heard], bins[is_heard] / span_s
+        spectrum = fft.fft(waveform, made)[is_heard] * phasors(-2 * np.pi * delay_s * frequencies)
+        spectrum *= self.response(frequencies) * channel.response(frequencies) * (heard / made)
+        folded = np.zeros(heard, np.complex64)
+        for side in (bins < 0, bins >= 0):
+            folded[bins[side]] += spectrum[side]
+        return np.asarray(fft.ifft(folded, overwrite_x=True), np.complex64)
 
     def digitise(self, signal: Samples, rng: Generator) -> Samples:
         samples = white_noise(rng, len(signal))

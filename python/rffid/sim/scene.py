@@ -1,5 +1,6 @@
 """Emissions from many transmitters, summed into one stream."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rffid.arrays import Samples
+from rffid.burst import Fields
 from rffid.iq.recording import Capture, Recording
 from rffid.sim.receiver import Receiver
 
@@ -20,6 +22,27 @@ class Emission(NamedTuple):
     start: int
     samples: Samples  # at the receiver's rate, in units of its noise
     truth: dict[str, Any] | None = None  # a SigMF annotation
+
+
+def in_order(sources: Iterable[Iterable[Emission]]) -> Iterable[Emission]:
+    return heapq.merge(*sources, key=lambda emission: emission.start)
+
+
+def overlap(found: Fields, truth: dict[str, Any]) -> tuple[float, float]:
+    """How well a 2.4 GHz burst fits an annotation: in time, and in frequency, from 0 to 1.
+
+    In time that is intersection over union. In frequency it is the share of the found
+    band that lies in the true one, of which a radio may see only a part.
+    """
+    start, true_start = found["sample"], truth["core:sample_start"]
+    stop = start + found["duration_s"] * found["stream_rate"]
+    true_stop = true_start + truth["core:sample_count"]
+    shared = min(stop, true_stop) - max(start, true_start)
+    in_time = shared / (max(stop, true_stop) - min(start, true_start))
+    centre, half = found.get("freq_hz") or found["offset_hz"], found["bandwidth_hz"] / 2
+    low = max(centre - half, truth["core:freq_lower_edge"])
+    high = min(centre + half, truth["core:freq_upper_edge"])
+    return max(in_time, 0), max((high - low) / (2 * half), 0)
 
 
 @dataclass
@@ -58,9 +81,7 @@ class Scene:
     def recording(self) -> Recording:
         """The scene, to be replayed as it is made."""
         captures = [Capture(freq=self.freq)]
-        return Recording(
-            _ChunkReader(iter(self)), self.receiver.rate, self.length, captures
-        )
+        return Recording(_ChunkReader(iter(self)), self.receiver.rate, self.length, captures)
 
 
 class _ChunkReader:

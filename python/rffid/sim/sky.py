@@ -1,18 +1,17 @@
 """Scenes at 1090 MHz."""
 
-import heapq
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.random import Generator
 
 from rffid.adsb.mode_s import CARRIER_HZ, chips_of
 from rffid.sim.channel import Channel
+from rffid.sim.draws import child
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
-from rffid.sim.scene import Emission, Scene
+from rffid.sim.scene import Emission, Scene, in_order
 from rffid.sim.transponder import Transponder, mode_ac_pulses, pulses_of
 
 SQUITTERS_PER_S = 5.0
@@ -39,16 +38,10 @@ class Sender:
     def impostor(self, rng: Generator, first_s: float) -> "Sender":
         """Other hardware with our messages, level, carrier offset and coherence."""
         ours = self.transponder
-        theirs = replace(
-            Transponder.draw(rng), offset_hz=ours.offset_hz, coherent=ours.coherent
-        )
-        return replace(
-            self, name=f"impostor-of-{self.name}", transponder=theirs, first_s=first_s
-        )
+        theirs = replace(Transponder.draw(rng), offset_hz=ours.offset_hz, coherent=ours.coherent)
+        return replace(self, name=f"impostor-of-{self.name}", transponder=theirs, first_s=first_s)
 
-    def emissions(
-        self, receiver: Receiver, rng: Generator, end_s: float
-    ) -> Iterator[Emission]:
+    def emissions(self, receiver: Receiver, rng: Generator, end_s: float) -> Iterator[Emission]:
         at_s = self.first_s + rng.uniform(0, 1 / self.per_s)
         channel, fading, shift_hz, count = draw_channel(rng), rng.normal(), 0.0, 0
         while at_s < min(self.last_s, end_s - 130e-6):
@@ -59,9 +52,7 @@ class Sender:
             snr_db = self.snr_db + self.fading_db * fading
             message = self.flight.message(count, at_s)
             pulses = pulses_of(chips_of(message))
-            emission = self.transponder.send(
-                pulses, at_s, snr_db, receiver, rng, channel, shift_hz
-            )
+            emission = self.transponder.send(pulses, at_s, snr_db, receiver, rng, channel, shift_hz)
             truth = {
                 "core:sample_start": round(at_s * receiver.rate),
                 "core:sample_count": round(120e-6 * receiver.rate),
@@ -101,32 +92,22 @@ def sky(
     mode_ac_per_s: float = 0.0,
 ) -> Scene:
     """`senders`, among replies to older radars that overlap them now and then."""
-    sources = [each.emissions(receiver, _child(rng), seconds) for each in senders]
+    sources = [each.emissions(receiver, child(rng), seconds) for each in senders]
     if mode_ac_per_s:
-        sources.append(_mode_ac_replies(mode_ac_per_s, receiver, _child(rng)))
-    emissions = heapq.merge(*sources, key=lambda emission: emission.start)
+        sources.append(_mode_ac_replies(mode_ac_per_s, receiver, child(rng)))
+    emissions = in_order(sources)
     return Scene(receiver, CARRIER_HZ, round(seconds * receiver.rate), emissions, rng)
 
 
-def _child(rng: Generator) -> Generator:
-    return np.random.default_rng(rng.integers(1 << 62))
-
-
-def _mode_ac_replies(
-    per_s: float, receiver: Receiver, rng: Generator
-) -> Iterator[Emission]:
+def _mode_ac_replies(per_s: float, receiver: Receiver, rng: Generator) -> Iterator[Emission]:
     at_s = 0.0
     while True:
         at_s += rng.exponential(1 / per_s)
         snr_db = rng.uniform(5, 28)
-        yield Transponder.draw(rng).send(
-            mode_ac_pulses(rng), at_s, snr_db, receiver, rng
-        )
+        yield Transponder.draw(rng).send(mode_ac_pulses(rng), at_s, snr_db, receiver, rng)
 
 
-def hijacked(
-    senders: Sequence[Sender], count: int, at_s: float, rng: Generator
-) -> list[Sender]:
+def hijacked(senders: Sequence[Sender], count: int, at_s: float, rng: Generator) -> list[Sender]:
     """`senders`, of which the first `count` are replaced by impostors at `at_s`."""
     victims = [replace(each, last_s=at_s) for each in senders[:count]]
     impostors = [each.impostor(rng, at_s) for each in senders[:count]]

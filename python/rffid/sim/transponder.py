@@ -99,18 +99,12 @@ class Transponder:
             (self.rise_us, self.fall_us, self.tilt, self.chirp, self.kick),
         )
         knots = np.arange(_FRAME_US + 1)
-        droop = (1 - np.exp(-knots / self.droop_us)) / -math.expm1(
-            -_FRAME_US / self.droop_us
-        )
-        level *= np.interp(
-            times, knots, 10 ** ((snr_db - self.droop_db * (droop - 0.5)) / 20)
-        )
+        droop = (1 - np.exp(-knots / self.droop_us)) / -math.expm1(-_FRAME_US / self.droop_us)
+        level *= np.interp(times, knots, 10 ** ((snr_db - self.droop_db * (droop - 0.5)) / 20))
         phase += np.interp(times, knots, self._carrier_phase(knots, rng))
         phase += 2e-6 * np.pi * (self.offset_hz + shift_hz) * times
         waveform: Samples = level.astype(np.float32) * phasors(phase)
-        return Emission(
-            start, receiver.sample(waveform, oversampling, channel or Channel())
-        )
+        return Emission(start, receiver.sample(waveform, oversampling, channel or Channel()))
 
     def _carrier_phase(self, times_us: Floats, rng: Generator) -> Floats:
         x = 2 * times_us / _FRAME_US - 1
@@ -137,10 +131,7 @@ def mode_ac_pulses(rng: Generator) -> Floats:
 
 @kernel
 def _shape_pulses(
-    times: Floats,
-    edges: Floats,
-    phases: Floats,
-    shape: tuple[float, float, float, float, float],
+    times: Floats, edges: Floats, phases: Floats, shape: tuple[float, float, float, float, float]
 ) -> tuple[Floats, Floats]:
     rise, fall, tilt, chirp, kick = shape
     level, phase = np.zeros(len(times)), np.zeros(len(times))
@@ -150,9 +141,7 @@ def _shape_pulses(
             pulse += 1
         age, left = time - edges[pulse, 0], edges[pulse, 1] - time
         if age > -rise and left > -fall:
-            level[n] = (
-                _edge(age / rise) * _edge(left / fall) * (1 + tilt * (age - 0.25))
-            )
+            level[n] = _edge(age / rise) * _edge(left / fall) * (1 + tilt * (age - 0.25))
             phase[n] = phases[pulse] + chirp * age + kick * math.exp(-max(age, 0) / 0.1)
     return level, phase
 

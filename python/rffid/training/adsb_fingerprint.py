@@ -11,7 +11,7 @@ from torch.nn.functional import silu, softplus
 from rffid.adsb.front_end import FEATURES
 from rffid.denoise import Denoiser
 from rffid.model import Card
-from rffid.template import log_odds
+from rffid.template import ROOT, odds_root
 from rffid.training.adsb_fleet import FRAMES, UNITS, simulate_sites
 from rffid.training.export import export
 
@@ -57,7 +57,7 @@ def trial_scores(network: Fingerprint, sites: Tensor) -> tuple[Tensor, Tensor]:
     # Axes: site, template's unit, frame's unit, frame.
     frames = (part[:, None, :, tested] for part in (embedding, variance))
     templates = (part[:, :, None, None] for part in (mean, precision, count))
-    scores = log_odds(*frames, *templates, library=torch)  # type: ignore[misc]
+    scores = ROOT * odds_root(*frames, *templates).log().sum(-1)
     valid = heard[:, None, :, tested] & (count > 1)[..., None]
     own = torch.eye(UNITS, dtype=torch.bool)[..., None]
     return scores[valid & own], scores[valid & ~own]
@@ -66,10 +66,7 @@ def trial_scores(network: Fingerprint, sites: Tensor) -> tuple[Tensor, Tensor]:
 def _loss(genuine: Tensor, impostor: Tensor) -> Tensor:
     """Cross-entropy where genuine frames are the rule, so that crying wolf costs most."""
     prior = 1.5
-    return (
-        softplus(-genuine - prior).mean() * np.exp(prior)
-        + softplus(impostor + prior).mean()
-    )
+    return softplus(-genuine - prior).mean() * np.exp(prior) + softplus(impostor + prior).mean()
 
 
 def equal_error_rate(genuine: Tensor, impostor: Tensor) -> float:
@@ -84,9 +81,7 @@ def fit(training: Tensor, validation: Tensor, epochs: int) -> Fingerprint:
     network = Fingerprint(frames[~frames[:, 0].isnan()])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = epochs * -(-len(training) // _SITES_PER_STEP)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 3e-3, steps, pct_start=0.1
-    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.1)
     for epoch in range(epochs):
         for batch in torch.randperm(len(training)).split(_SITES_PER_STEP):
             optimiser.zero_grad()
@@ -116,10 +111,7 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
         front_end="adsb-pulse-fit",
         front_end_version=1,
         denoise=denoise,
-        thresholds={
-            "match": 0.0,
-            "mismatch": min(float(genuine.quantile(_FALSE_MISMATCH)), 0),
-        },
+        thresholds={"match": 0.0, "mismatch": min(float(genuine.quantile(_FALSE_MISMATCH)), 0)},
         trained_on=f"{sites * UNITS} simulated transponders at {sites} simulated receivers",
     )
     examples = {"features": validation[0].reshape(-1, FEATURES).nan_to_num()}

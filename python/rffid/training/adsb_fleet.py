@@ -26,9 +26,7 @@ _COMMON_RATES = (2e6, 2e6, 2.4e6, 2.4e6, 2.4e6, 4e6, 8e6, 8e6, 10e6, 20e6)
 def simulate_sites(seeds: range, denoise: Denoiser | None = None) -> Floats:
     """Features by site, unit and frame; NaN where a frame wasn't received."""
     with ProcessPoolExecutor() as pool:
-        return np.stack(
-            list(pool.map(_site, seeds, [denoise] * len(seeds), chunksize=50))
-        )
+        return np.stack(list(pool.map(_site, seeds, [denoise] * len(seeds), chunksize=50)))
 
 
 def _site(seed: int, denoise: Denoiser | None) -> Floats:
@@ -70,9 +68,7 @@ def _frames_of(
         if rng.random() < 0.02:  # a squelch or a file's start has cut the preamble
             pulses = pulses[rng.integers(1, 3) :]
         shift_hz = rng.normal(0, 2e3)
-        emissions.append(
-            transponder.send(pulses, at_s, snr_db, receiver, rng, channel, shift_hz)
-        )
+        emissions.append(transponder.send(pulses, at_s, snr_db, receiver, rng, channel, shift_hz))
         if rng.random() < 0.12:
             overlap = at_s + rng.uniform(-15e-6, 115e-6), snr_db + rng.uniform(-20, 1)
             emissions.append(

@@ -23,11 +23,13 @@ def export(
 ) -> None:
     """Write `network` with its card, once ONNX Runtime agrees with torch on `examples`."""
     network.eval()
+    batch = torch.export.Dim("batch")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
             network,
-            tuple(example[:1] for example in examples.values()),
+            tuple(examples.values()),
+            dynamic_shapes=[{0: batch} for _ in examples],
             input_names=list(examples),
             output_names=list(outputs),
             opset_version=18,
@@ -43,15 +45,9 @@ def export(
     content = model.SerializeToString()
 
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    for row in zip(*examples.values(), strict=True):
-        inputs = [value[None] for value in row]
-        feed = {
-            name: value.numpy() for name, value in zip(examples, inputs, strict=True)
-        }
-        with torch.no_grad():
-            pairs = zip(session.run(None, feed), network(*inputs), strict=True)
-        if not all(
-            np.allclose(ours, torchs, rtol=1e-3, atol=1e-3) for ours, torchs in pairs
-        ):
-            raise RunError("the exported model doesn't compute what torch does")
+    feed = {name: example.numpy() for name, example in examples.items()}
+    with torch.no_grad():
+        pairs = zip(session.run(None, feed), network(*examples.values()), strict=True)
+    if not all(np.allclose(ours, torchs, rtol=1e-3, atol=1e-3) for ours, torchs in pairs):
+        raise RunError("the exported model doesn't compute what torch does")
     path.write_bytes(content)

@@ -1,0 +1,103 @@
+"""Where a burst begins and ends in time."""
+
+import math
+
+import numpy as np
+
+from rffid.arrays import Floats, kernel, single
+from rffid.drone.picture import Box, Picture
+from rffid.drone.spectrogram import COLUMN
+
+_END_EVIDENCE = 24.0  # nats: one quiet frame for a wide burst, several for a narrow one
+_CHIRP_FRAMES = 32
+
+
+@kernel
+def extend(
+    picture: Picture, band: Box, excess: Floats, frame: int, step: int
+) -> tuple[float, int, bool]:
+    """Walk from `frame`, summing the evidence that the burst is on, to where it peaks.
+
+    Returns that peak, the first frame beyond it, and whether the picture ended first.
+    """
+    low, count = band.low, band.high + 1 - band.low
+    freedom = max(count / 1.9, 1.0)  # the taper makes neighbouring bins alike
+    is_wide = freedom > 7
+    # Against the floor and the known bursts, and against the floor alone.
+    weights, on_levels = np.empty((2, count), np.float32), np.empty(2)
+    # No narrow burst within a wide one's band may keep it going.
+    most = single((2.5 if is_wide else 1e6) * excess[low : low + count].mean())
+    total, best, beyond, column = 0.0, 0.0, frame, -1
+    slope = offset = 0.0
+    while 0 <= frame < len(picture.power):
+        if frame // COLUMN != column:
+            column = frame // COLUMN
+            floor, known = picture.floor[column, low:], picture.known[column, low:]
+            beside = 0 if is_wide else _beside(picture, column, band)
+            for k in range(count):
+                weights[0, k] = 1 / (count * (floor[k] + max(known[k], beside)))
+                weights[1, k] = 1 / (count * floor[k])
+            for row in range(2):
+                on_levels[row] = 1 + _level(weights[row], excess[low:], most)
+            slope, offset = _evidence_line(on_levels[0], freedom)
+        power = picture.power[frame, low:]
+        level = _level(weights[0], power, most)
+        evidence = slope * level - offset
+        # A known burst may fill only part of its column, which many bins can tell.
+        if is_wide and level < 0.4:
+            alone_slope, alone_offset = _evidence_line(on_levels[1], freedom)
+            evidence = alone_slope * _level(weights[1], power, most) - alone_offset
+        total += min(evidence, _END_EVIDENCE / 2)
+        frame += step
+        if total > best:
+            best, beyond = total, frame
+        elif total < best - _END_EVIDENCE:
+            # Except a chirp, such as DroneID's, in the middle of one.
+            is_brief = is_wide and abs(frame - beyond) < _CHIRP_FRAMES
+            if not (is_brief and _is_chirping(picture, beyond, low, weights[0])):
+                return best, beyond, False
+            total = best - _END_EVIDENCE
+    return best, beyond, True
+
+
+@kernel
+def _beside(picture: Picture, column: int, band: Box) -> float:
+    """The power of whatever lies on both sides of a narrow band, and so under it too."""
+    power, floor = picture.columns[column], picture.floor[column]
+    least = np.inf
+    for first in (band.low - 5, band.high + 3):
+        if 0 <= first <= len(power) - 3:
+            side = 0.0
+            for k in range(first, first + 3):
+                side += (power[k] - 2 * floor[k]) / 3
+            least = min(least, side)
+    return least if least < np.inf and len(power) > 16 else 0.0
+
+
+@kernel
+def _is_chirping(picture: Picture, around: int, low: int, weights: Floats) -> bool:
+    """Whether one bin holds much of a wide band's power in the frames `around` one."""
+    # Evenly spread, the strongest of n bins holds about (log(n) + 0.6) / n of it.
+    share = min(2.5 * (math.log(len(weights)) + 0.6) / len(weights), 0.36)
+    peaked = 0
+    for frame in range(max(around - 3, 0), min(around + 4, len(picture.power))):
+        levels = picture.power[frame, low : low + len(weights)] * weights
+        peaked += levels.max() > share * levels.sum()
+    return peaked >= 3
+
+
+@kernel
+def _evidence_line(on: float, freedom: float) -> tuple[float, float]:
+    """The log odds that a burst is on are slope * level - offset, with noise at level 1."""
+    # Far under a strong burst is off, even where that is above the floor.
+    off = max(on / 40, 1.0)
+    return freedom * (1 / off - 1 / on), freedom * math.log(on / off) + 0.05
+
+
+@kernel
+def _level(weights: Floats, power: Floats, most: float) -> float:
+    """The weighted sum of `power`, of which no bin counts for more than `most` above noise."""
+    total, noise = single(0), single(4 / len(weights))
+    for k in range(len(weights)):
+        total += min(weights[k] * power[k], weights[k] * most + noise)
+    return total

@@ -1,0 +1,109 @@
+"""Trains the shipped link model: python -m rffid.training.drone_links."""
+
+import argparse
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, dropout, silu
+
+from rffid.denoise import Denoiser
+from rffid.drone.front_end import FEATURES
+from rffid.model import UNKNOWN, Card
+from rffid.training.drone_bursts import LABELS, simulate_sites
+from rffid.training.export import export
+
+_WIDTH, _BATCH, _KNOTS = 256, 256, 48
+_WRONG_WHEN_BARELY_SURE = 0.3  # of the bursts near the threshold, on validation data
+
+
+class LinkNetwork(nn.Module):
+    centre: Tensor
+    scale: Tensor
+    knots: Tensor
+
+    def __init__(self, features: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("centre", features.mean(0))
+        self.register_buffer("scale", 1 / (features.std(0) + 1e-3))
+        self.register_buffer("knots", torch.linspace(-2.5, 2.5, _KNOTS))
+        self.enter = nn.Linear(FEATURES + 2 * _KNOTS, _WIDTH)
+        self.middle = nn.ModuleList(nn.Linear(_WIDTH, _WIDTH) for _ in range(2))
+        self.leave = nn.Linear(_WIDTH, len(LABELS))
+
+    def forward(self, features: Tensor) -> tuple[Tensor]:
+        inputs = ((features - self.centre) * self.scale).clamp(-6, 6)
+        # A link is a narrow range of duration and bandwidth, which is hard to learn from
+        # one number each and easy from a row of bumps.
+        bumps = 3 * torch.exp(-(((inputs[:, :2, None] - self.knots) * 8) ** 2)).flatten(1)
+        hidden = silu(self.enter(torch.cat([dropout(inputs, 0.15, self.training), bumps], 1)))
+        for layer in self.middle:
+            hidden = hidden + silu(layer(dropout(hidden, 0.1, self.training)))
+        return (self.leave(hidden),)
+
+
+def fit(features: Tensor, labels: Tensor, epochs: int) -> LinkNetwork:
+    torch.manual_seed(0)
+    network = LinkNetwork(features)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    steps = epochs * -(-len(labels) // _BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.15)
+    for _ in range(epochs):
+        for batch in torch.randperm(len(labels)).split(_BATCH):
+            optimiser.zero_grad()
+            cross_entropy(*network(features[batch]), labels[batch]).backward()
+            optimiser.step()
+            schedule.step()
+    return network.eval()
+
+
+@torch.no_grad()
+def classify(network: LinkNetwork, features: Tensor, threshold: float = 0) -> tuple[Tensor, Tensor]:
+    """Each burst's confidence and label."""
+    confidence, labels = network(features)[0].softmax(1).max(1)
+    return confidence, labels.where(confidence >= threshold, LABELS.index(UNKNOWN))
+
+
+def calibrate(network: LinkNetwork, features: Tensor, labels: Tensor) -> float:
+    """The confidence under which a name is wrong too often to be worth giving."""
+    confidence, named = classify(network, features)
+    is_named = named != LABELS.index(UNKNOWN)
+    for threshold in torch.arange(0.5, 0.95, 0.05).tolist():
+        near = is_named & (confidence >= threshold) & (confidence < threshold + 0.1)
+        if (named != labels)[near].float().mean() < _WRONG_WHEN_BARELY_SURE:
+            break
+    return round(float(threshold), 2)
+
+
+def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) -> None:
+    held_out = range(sites, sites + max(sites // 15, 1))
+    features, labels = map(torch.from_numpy, simulate_sites(range(sites), denoise))
+    checks, answers = map(torch.from_numpy, simulate_sites(held_out, denoise))
+    network = fit(features, labels, epochs)
+    threshold = calibrate(network, checks, answers)
+    accuracy = (classify(network, checks, threshold)[1] == answers).float().mean()
+    print(f"validation accuracy {accuracy:.2%}, naming from confidence {threshold}")
+    card = Card(
+        receiver="drone",
+        front_end="drone-modulation",
+        front_end_version=1,
+        denoise=denoise,
+        labels=LABELS,
+        thresholds={"confidence": threshold},
+        trained_on=f"{len(labels)} simulated bursts at {sites} simulated receivers",
+    )
+    export(network, {"features": checks[:64]}, ["logits"], card, path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--sites", type=int, default=4500)
+    parser.add_argument("--epochs", type=int, default=25)
+    parser.add_argument("--denoise", action="store_true")
+    args = parser.parse_args()
+    train(args.sites, args.epochs, args.out, Denoiser() if args.denoise else None)
+
+
+if __name__ == "__main__":
+    main()
