@@ -6,6 +6,7 @@ import numpy as np
 from gnuradio import rffid
 
 from rffid.model import Model
+from rffid.sim.band import band, controllers, office
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, hijacked, sky
 from rffid_cli import display, options
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with Sensor(args) as sensor:
         _hijack(sensor)
+        _controllers(sensor)
 
 
 def _hijack(sensor: Sensor) -> None:
@@ -33,3 +35,13 @@ def _hijack(sensor: Sensor) -> None:
     source = replay(scene.recording(), pace=1.5 if sensor.is_watched else None)
     model = Model.for_receiver("adsb", None)
     sensor.run(source, rffid.adsb_receiver(source.rate, model, source.freq))
+
+
+def _controllers(sensor: Sensor) -> None:
+    rng = np.random.default_rng(1)
+    display.note("\nSimulated 2.4 GHz: FlySky, Spektrum and ExpressLRS controllers in an office.")
+    stations = controllers(["afhds", "dsmx", "elrs-250"], rng) + office(rng, busy=0.5)
+    scene = band(stations, Receiver(10e6), 2437e6, 2, rng)
+    source = replay(scene.recording(), pace=0.5 if sensor.is_watched else None)
+    model = Model.for_receiver("drone", None)
+    sensor.run(source, rffid.drone_receiver(source.rate, model, source.freq))

@@ -10,6 +10,7 @@ from rffid.errors import InputError, RunError
 COMMANDS = {
     "demo": "run the receivers on simulated scenes; no radio needed",
     "adsb": "decode ADS-B, and check each address by its RF fingerprint",
+    "drone": "find 2.4 GHz bursts, name their links, and follow each controller",
     "simulate": "write a simulated scene as SigMF, with the truth as annotations",
 }
 

@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy, dropout, silu
 
 from rffid.denoise import Denoiser
 from rffid.drone.front_end import FEATURES
+from rffid.drone.links import LINKS
 from rffid.model import UNKNOWN, Card
 from rffid.training.drone_bursts import LABELS, simulate_sites
 from rffid.training.export import export
@@ -21,9 +22,11 @@ class LinkNetwork(nn.Module):
     centre: Tensor
     scale: Tensor
     knots: Tensor
+    limits: Tensor
 
-    def __init__(self, features: Tensor) -> None:
+    def __init__(self, features: Tensor, labels: Tensor) -> None:
         super().__init__()
+        self.register_buffer("limits", _limits(features[:, :2], labels))
         self.register_buffer("centre", features.mean(0))
         self.register_buffer("scale", 1 / (features.std(0) + 1e-3))
         self.register_buffer("knots", torch.linspace(-2.5, 2.5, _KNOTS))
@@ -39,12 +42,31 @@ class LinkNetwork(nn.Module):
         hidden = silu(self.enter(torch.cat([dropout(inputs, 0.15, self.training), bumps], 1)))
         for layer in self.middle:
             hidden = hidden + silu(layer(dropout(hidden, 0.1, self.training)))
-        return (self.leave(hidden),)
+        logits = self.leave(hidden)
+        if self.training:
+            return (logits,)
+        # However it's modulated, a burst of a size that a link never has isn't that link's.
+        size = features[:, None, :2]
+        is_outside = ((size < self.limits[0]) | (size > self.limits[1])).any(-1)
+        is_unknown = torch.arange(len(LABELS)) == LABELS.index(UNKNOWN)
+        ruled_out = logits.masked_fill(~is_outside, -1e4).amax(1, keepdim=True)
+        logits = torch.where(is_unknown, torch.maximum(logits, ruled_out), logits)
+        return (logits.masked_fill(is_outside, -1e4),)
+
+
+def _limits(sizes: Tensor, labels: Tensor) -> Tensor:
+    """The least and greatest log duration and log bandwidth of each drone link."""
+    limits = torch.tensor([-1e4, 1e4])[:, None, None].repeat(1, len(LABELS), 2)
+    for index, label in enumerate(LABELS):
+        if LINKS[label].category == "drone" and len(own := sizes[labels == index]):
+            limits[0, index] = own.quantile(0.002, 0) - 0.05
+            limits[1, index] = own.quantile(0.998, 0) + 0.05
+    return limits
 
 
 def fit(features: Tensor, labels: Tensor, epochs: int) -> LinkNetwork:
     torch.manual_seed(0)
-    network = LinkNetwork(features)
+    network = LinkNetwork(features, labels)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     steps = epochs * -(-len(labels) // _BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.15)

@@ -1,0 +1,136 @@
+"""One controller, as far as we have heard it."""
+
+import bisect
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rffid.drone.rhythm import TOLERANCES_S, Rhythm, beat_error
+from rffid.events import Event, rfc3339
+
+SAME_CHANNEL_HZ = 250e3
+_MOST_CHANNELS = 200
+
+
+class Sighting(NamedTuple):
+    """A classified burst."""
+
+    at_s: float  # from the start of the stream
+    duration_s: float
+    freq_hz: float  # from the tuned centre, where that isn't known
+    bandwidth_hz: float
+    level_db: float
+    at_edge: bool
+    label: str
+    sample: int
+    time: float | None
+
+    def is_like(self, other: "Sighting") -> bool:
+        """A unit's clock and turn-on fix its bursts' length, which tells units apart."""
+        wider, narrower = sorted((self.bandwidth_hz, other.bandwidth_hz), reverse=True)
+        is_as_long = abs(self.duration_s - other.duration_s) < 0.02 * self.duration_s + 20e-6
+        return is_as_long and wider < 1.5 * narrower + 100e3
+
+    def shares_channel(self, other: "Sighting") -> bool:
+        return abs(self.freq_hz - other.freq_hz) < SAME_CHANNEL_HZ
+
+
+class Beat:
+    """One slot in each period, followed as its clock drifts against ours."""
+
+    def __init__(self, rhythm: Rhythm, members: Sequence[Sighting], second_s: float) -> None:
+        self.period_s, self.last = rhythm.period_s, members[-1]
+        self.duration_s = sorted(each.duration_s for each in members)[len(members) // 2]
+        self._second_s = second_s
+        self._anchor_s = self.last.at_s
+        self._baseline_s = self.last.at_s - members[0].at_s
+        self._jitter = (rhythm.tolerance_s / 4) ** 2
+
+    def error(self, at_s: float) -> float:
+        return beat_error(at_s - self._anchor_s, self.period_s, self._second_s)[0]
+
+    def tolerance(self, at_s: float) -> float:
+        usual = max(4 * math.sqrt(self._jitter), TOLERANCES_S[0])
+        allowed = usual * (1 + abs(at_s - self._anchor_s) / self._baseline_s)
+        return min(allowed, self.period_s / 8)
+
+    def covers(self, sighting: Sighting) -> bool:
+        """Whether it lies within a slot, as a piece or an image of our burst would."""
+        slack = self.tolerance(sighting.at_s) + 20e-6
+        middle = sighting.at_s + (sighting.duration_s - self.duration_s) / 2
+        return abs(self.error(middle)) < (self.duration_s - sighting.duration_s) / 2 + slack
+
+    def follow(self, sighting: Sighting) -> None:
+        elapsed = sighting.at_s - self._anchor_s
+        error, shift = beat_error(elapsed, self.period_s, self._second_s)
+        self.last = sighting
+        if not shift and elapsed > 0:
+            self._jitter += (error**2 - self._jitter) / 16
+            # A bounded memory, since crystals drift as they warm.
+            self._baseline_s = min(self._baseline_s + elapsed, max(10 * elapsed, 1))
+            self.period_s *= 1 + error / 2 / self._baseline_s
+            self._anchor_s = sighting.at_s - error / 2
+
+
+@dataclass
+class _Channel:
+    freq_hz: float
+    bursts: int = 1
+
+
+class Emitter:
+    def __init__(self, number: int, label: str, category: str, first: Sighting) -> None:
+        self.number, self.label, self.category, self.first = number, label, category, first
+        self.beats: list[Beat] = []
+        self.recent: deque[Sighting] = deque(maxlen=64)
+        self.bursts = self.reported_bursts = 0
+        self._channels: list[_Channel] = []
+
+    @property
+    def last(self) -> Sighting:
+        return self.recent[-1]
+
+    def silence(self, now_s: float) -> float:
+        """How long we haven't heard it, in multiples of the usual wait."""
+        usual_s = (self.last.at_s - self.recent[0].at_s) / max(len(self.recent) - 1, 1)
+        return (now_s - self.last.at_s) / max(usual_s, 1e-3)
+
+    def add(self, sighting: Sighting) -> None:
+        self.bursts += 1
+        self.recent.append(sighting)
+        if sighting.label == self.label and not sighting.at_edge:
+            self._note_channel(sighting.freq_hz)
+
+    def _note_channel(self, freq_hz: float) -> None:
+        channels = self._channels
+        place = bisect.bisect(channels, freq_hz, key=lambda channel: channel.freq_hz)
+        for channel in channels[max(place - 1, 0) : place + 1]:
+            if abs(channel.freq_hz - freq_hz) < SAME_CHANNEL_HZ:
+                channel.bursts += 1
+                channel.freq_hz += (freq_hz - channel.freq_hz) / channel.bursts
+                return
+        if len(channels) < _MOST_CHANNELS:
+            channels.insert(place, _Channel(freq_hz))
+
+    def report(self, state: str) -> Event:
+        self.reported_bursts = self.bursts
+        # Once channels have been revisited, one that was heard rarely is a collision's.
+        least = max((channel.bursts for channel in self._channels), default=0) / 8
+        channels = [round(each.freq_hz, -3) for each in self._channels if each.bursts > least]
+        return {
+            "type": "drone.emitter",
+            "sample": self.last.sample,
+            "time": rfc3339(self.last.time),
+            "emitter": self.number,
+            "state": state,
+            "label": self.label,
+            "category": self.category,
+            "unit": None,
+            "first_sample": self.first.sample,
+            "first_time": rfc3339(self.first.time),
+            "period_s": min((round(beat.period_s, 8) for beat in self.beats), default=None),
+            "channels_hz": channels,
+            "bursts": self.bursts,
+        }
