@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from rffid.model import Model
+from rffid.sim.band import band, controllers
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, hijacked, sky
 from support import read_all
@@ -38,3 +39,25 @@ def hijack(tmp_path_factory):
     scene.samples().tofile(scene.path)
     scene.victim = f"{senders[0].flight.address:06X}"
     return scene
+
+
+@pytest.fixture(scope="session")
+def live_sky():
+    """The same at a Pluto's 4 MS/s, in memory."""
+    rng = np.random.default_rng(5)
+    senders = draw_aircraft(rng, 3, snr_db=(22, 28), per_s=50)
+    scene = sky(hijacked(senders, 1, 0.6, rng), Receiver(4e6), 1.2, rng)
+    scene.heard, scene.victim = scene.samples(), f"{senders[0].flight.address:06X}"
+    return scene
+
+
+@pytest.fixture(scope="session")
+def live_band():
+    """A second of a FlySky controller at 4 MS/s."""
+    rng = np.random.default_rng(6)
+    return band(controllers(["afhds"], rng), Receiver(4e6), 2437e6, 1, rng).samples()
+
+
+@pytest.fixture(scope="session")
+def links():
+    return Model.for_receiver("drone", None)

@@ -1,5 +1,6 @@
 """Events: what the receivers tell the outside world. events.schema.json defines them."""
 
+import secrets
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +10,6 @@ from typing import Any, Protocol
 import orjson
 
 SCHEMA = 1
-REPLAY = "replay"  # the `run` of every replay, which is what keeps them identical
 
 Event = dict[str, Any]
 Batch = list[tuple[Event, bytes]]  # events, each with its JSON
@@ -36,9 +36,10 @@ class Outlet(Protocol):
 class Publisher:
     """Numbers a sensor's events and hands each to every outlet. Thread-safe."""
 
-    def __init__(self, outlets: Iterable[Outlet], sensor: str = "rffid", run: str = REPLAY) -> None:
+    def __init__(self, outlets: Iterable[Outlet], sensor: str = "rffid", live: bool = False) -> None:
         self._outlets = list(outlets)
-        self._sensor, self._run = sensor, run
+        # Every replay has the same `run`, which keeps their events identical.
+        self._sensor, self._run = sensor, secrets.token_hex(6) if live else "replay"
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
 

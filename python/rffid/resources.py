@@ -5,5 +5,12 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parent
 _SHARE = _PACKAGE / "share"
 
-MODELS = _SHARE / "models" if _SHARE.is_dir() else _PACKAGE.parents[1] / "models"
+
+def _folder(in_checkout: str) -> Path:
+    return _SHARE / Path(in_checkout).name if _SHARE.is_dir() else _PACKAGE.parents[1] / in_checkout
+
+
+MODELS = _folder("models")
+FLOWGRAPHS = _folder("flowgraphs")
+GRC_BLOCKS = _folder("gr-rffid/grc")
 EVENT_SCHEMA = _PACKAGE / "events.schema.json"

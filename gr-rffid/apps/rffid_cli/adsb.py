@@ -7,7 +7,7 @@ from gnuradio import rffid
 from rffid.model import Model
 from rffid_cli import options
 from rffid_cli.sensor import Sensor
-from rffid_cli.sources import open_source
+from rffid_cli.sources import is_live, open_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     model = None if args.no_fingerprint else Model.for_receiver("adsb", args.model)
-    with Sensor(args) as sensor:
-        source = open_source(args)
-        receiver = rffid.adsb_receiver(source.rate, model, source.freq, source.live, args.position)
+    with Sensor(args, is_live(args)) as sensor:
+        source = open_source(args, "adsb")
+        receiver = rffid.adsb_receiver(source.rate, model, source.freq, source.live, source.gapped, args.position)
         sensor.run(source, receiver)

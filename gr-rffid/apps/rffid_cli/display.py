@@ -3,15 +3,16 @@
 import contextlib
 import io
 import sys
-from typing import BinaryIO
+from typing import BinaryIO, ClassVar
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
+from rffid.events import Batch
 from rffid.monitor.board import Board
-from rffid.monitor.terminal import tables
-from rffid.stream import Stream
+from rffid.monitor.terminal import TROUBLES, health, tables
+from rffid.timeline import Timeline
 
 
 def note(text: str) -> None:
@@ -19,16 +20,16 @@ def note(text: str) -> None:
 
 
 def live(
-    board: Board, stream: Stream, length: int | None, shown: bool
+    board: Board, timeline: Timeline, length: int | None, shown: bool
 ) -> contextlib.AbstractContextManager[object]:
     if not shown:
         return contextlib.nullcontext()
     console = Console(stderr=True)
 
     def picture() -> RenderableType:
-        heard = f"{stream.samples / stream.rate:,.1f} s at {stream.rate / 1e6:g} MS/s"
-        bar = [ProgressBar(length, stream.samples, width=60)] if length else []
-        return Group(tables(board, max(console.height - 10, 3)), "", heard, *bar)
+        heard = f"{timeline.samples / timeline.stretch.rate:,.1f} s of signal"
+        bar = [ProgressBar(length, timeline.samples, width=60)] if length else []
+        return Group(tables(board, max(console.height - 11, 3)), "", health(board), heard, *bar)
 
     return Live(get_renderable=picture, console=console, transient=True)
 
@@ -48,7 +49,7 @@ def summary(board: Board, elapsed_s: float) -> None:
         else:
             drones = sum(each["category"] == "drone" for each in board.emitters.values())
             found = f"{counts['drone.burst']:,} bursts, {_counted(drones, 'drone emitter')}"
-        troubles = [name for name in ("overflows", "dropped", "errors") if status[name]]
+        troubles = [name for name in TROUBLES if status[name]]
         note(
             f"{found} in {status['samples'] / status['rate']:,.2f} s of signal"
             f" (took {elapsed_s:,.2f} s)"
@@ -58,3 +59,25 @@ def summary(board: Board, elapsed_s: float) -> None:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class HealthNotes:
+    """An `Outlet` that says when a radio needs its gain or its antenna seen to."""
+
+    _ADVICE: ClassVar = {
+        "ok": "The radio's level is fine again.",
+        "deaf": "The radio hears almost nothing: check the antenna, or raise --gain.",
+        "saturated": "The radio is saturated: lower --gain.",
+    }
+
+    def __init__(self) -> None:
+        self._health = "ok"
+
+    def send(self, batch: Batch) -> None:
+        for event, _ in batch:
+            if event["type"] == "status" and not event["final"] and event["health"] != self._health:
+                self._health = event["health"]
+                note(self._ADVICE[self._health])
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -4,10 +4,12 @@ import argparse
 
 from gnuradio import rffid
 
+from rffid.errors import InputError
 from rffid.model import Model
 from rffid_cli import options
 from rffid_cli.sensor import Sensor
-from rffid_cli.sources import open_source
+from rffid_cli.sources import is_live, open_source
+from rffid_cli.sweep import Sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,11 +17,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
     choice.add_argument("--no-classify", action="store_true", help="find bursts only")
+    parser.add_argument("--sweep", action="store_true", help="step a radio across the band")
     options.add_outputs(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     model = None if args.no_classify else Model.for_receiver("drone", args.model)
-    with Sensor(args) as sensor:
-        source = open_source(args)
-        sensor.run(source, rffid.drone_receiver(source.rate, model, source.freq, source.live))
+    with Sensor(args, is_live(args)) as sensor:
+        source = open_source(args, "drone")
+        if not args.sweep:
+            sensor.run(source, rffid.drone_receiver(source.rate, model, source.freq, source.live, source.gapped))
+            return
+        if source.retune is None or source.gapped or args.freq:
+            raise InputError("--sweep needs a radio, a --rate that it can stream, and no --freq")
+        sweep = Sweep(source.rate)
+        receiver = rffid.drone_receiver(source.rate, model, source.freq, True, away_s=sweep.cycle_s)
+        sensor.run(source, receiver, sweep.steering(source.retune, receiver.finder.timeline))

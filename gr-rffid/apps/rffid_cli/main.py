@@ -1,7 +1,9 @@
 """Reads the command line, and turns errors into one line and an exit status."""
 
 import argparse
+import contextlib
 import importlib
+import os
 import sys
 from typing import NoReturn
 
@@ -11,7 +13,10 @@ COMMANDS = {
     "demo": "run the receivers on simulated scenes; no radio needed",
     "adsb": "decode ADS-B, and check each address by its RF fingerprint",
     "drone": "find 2.4 GHz bursts, name their links, and follow each controller",
+    "capture": "record the raw stream as SigMF, to replay later",
     "simulate": "write a simulated scene as SigMF, with the truth as annotations",
+    "grc": "open GNU Radio Companion so that it finds our blocks",
+    "doctor": "check the installation, and say how to mend it",
 }
 
 
@@ -43,6 +48,14 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def enter() -> NoReturn:
+    """The installed command. It skips destructors, in which a radio's driver can hang."""
+    status = main()
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
 
 
 def _complain(error: Exception, status: int) -> int:

@@ -38,9 +38,10 @@ def position(text: str) -> tuple[float, float]:
 
 def add_source(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("source")
-    group.add_argument("source", metavar="SOURCE", help="a recording, or - for standard input")
+    group.add_argument("source", metavar="SOURCE", help="a recording, - (standard input), usrp[:ARGS], pluto[:URI], zedboard:URI or soapy:ARGS")
     group.add_argument("--rate", type=hertz, help="samples a second, such as 2.4M")
     group.add_argument("--freq", type=hertz, help="centre frequency, such as 1090M")
+    group.add_argument("--gain", type=float, metavar="DB", help="of a radio")
     group.add_argument("--format", metavar="cf32|cs16|cs8|cu8", help="of raw samples")
     group.add_argument(
         "--seconds", type=positive, metavar="N", help="stop after N seconds of signal"

@@ -118,6 +118,8 @@ class PduBlock(gr.basic_block):
         for item in items:
             try:
                 results += handler(item)
+            except OSError as error:  # a full disk or a closed pipe, not a bad item
+                self.failure = self.failure or error
             except Exception as error:
                 self.errors += 1
                 if self.errors <= _LOGGED_ERRORS or self.errors % 1000 == 0:

@@ -16,7 +16,8 @@ class adsb_receiver(Receiver):
         model: Model | None,
         freq: float | None = None,
         live: bool = False,
+        gapped: bool = False,
         position: tuple[float, float] | None = None,
     ) -> None:
-        finder = adsb_finder(rate, freq, live)
+        finder = adsb_finder(rate, freq, live, gapped)
         super().__init__("adsb_receiver", finder, model, adsb_verifier(model, position))

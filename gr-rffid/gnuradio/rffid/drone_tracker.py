@@ -10,9 +10,9 @@ from ._flow import PduBlock
 class drone_tracker(PduBlock):
     """Turns bursts into `drone.burst` events, and groups them into `drone.emitter`."""
 
-    def __init__(self) -> None:
+    def __init__(self, away_s: float = 0) -> None:
         super().__init__("drone_tracker")
-        self._reporter = BurstReporter()
+        self._reporter = BurstReporter(away_s)
 
     def handle(self, item: Burst) -> list[Event]:
         return self._reporter.report(item.fields)

@@ -12,7 +12,8 @@ from gnuradio import gr
 from rffid.arrays import Samples
 from rffid.iq.recording import Capture, Recording
 
-_WORK_DONE = -1
+from ._stream_sink import WORK_DONE
+
 _BUFFER = 1 << 19  # samples: few, large calls into Python
 
 
@@ -28,7 +29,7 @@ class recording_source(gr.sync_block):
     ) -> None:
         super().__init__(name="recording_source", in_sig=None, out_sig=[np.complex64])
         self.failure: Exception | None = None
-        self._recording, self._captures = recording, deque(recording.captures)
+        self.recording, self._captures = recording, deque(recording.captures)
         self._limit = round(seconds * recording.rate) if seconds else math.inf
         self._per_second = pace * recording.rate if pace else None
         self._started = 0.0
@@ -46,19 +47,19 @@ class recording_source(gr.sync_block):
             out = out[: math.ceil(self._per_second / 100)]
             time.sleep(max(self._started + written / self._per_second - time.monotonic(), 0))
         try:
-            count = self._recording.reader.read_into(out) if len(out) else 0
+            count = self.recording.reader.read_into(out) if len(out) else 0
             while count and self._captures and self._captures[0].sample < written + count:
                 self._tag(self._captures.popleft())
         except Exception as error:
             self.failure, count = error, 0
             self._log.error(f"stopping: {error}")
         if count == 0:
-            self._recording.reader.close()
-            return _WORK_DONE
+            self.recording.reader.close()
+            return WORK_DONE
         return count or 0
 
     def _tag(self, capture: Capture) -> None:
-        tags = {"rx_rate": pmt.from_double(self._recording.rate)}
+        tags = {"rx_rate": pmt.from_double(self.recording.rate)}
         if capture.freq:
             tags["rx_freq"] = pmt.from_double(capture.freq)
         if capture.time is not None and capture.time >= 0:

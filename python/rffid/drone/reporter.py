@@ -9,8 +9,8 @@ from rffid.model import UNKNOWN
 
 
 class BurstReporter:
-    def __init__(self) -> None:
-        self._tracker = Tracker()
+    def __init__(self, away_s: float = 0) -> None:
+        self._tracker = Tracker(away_s)
 
     def report(self, fields: Fields) -> list[Event]:
         label, freq_hz = fields.get("label", UNKNOWN), fields.get("freq_hz")

@@ -28,7 +28,9 @@ _MOST_EMITTERS = 100
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, away_s: float = 0) -> None:
+        """`away_s` is how long a sweeping radio takes to come back to a frequency."""
+        self._lost_after_s = _LOST_AFTER_S + 2 * away_s
         self._emitters: list[Emitter] = []
         self._numbers = itertools.count(1)
         self._waiting: dict[int, deque[Sighting]] = defaultdict(lambda: deque(maxlen=64))
@@ -49,7 +51,7 @@ class Tracker:
         events = []
         for emitter in list(self._emitters):
             is_overdue = emitter.silence(now_s) > _LOST_AFTER_WAITS
-            if is_overdue and now_s - emitter.last.at_s > _LOST_AFTER_S:
+            if is_overdue and now_s - emitter.last.at_s > self._lost_after_s:
                 self._emitters.remove(emitter)
                 events.append(emitter.report("lost"))
             elif emitter.bursts > emitter.reported_bursts:

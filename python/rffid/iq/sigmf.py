@@ -130,6 +130,7 @@ class SigmfWriter:
         self, captures: Iterable[Capture], annotations: Iterable[dict[str, Any]] = ()
     ) -> None:
         """Write the metadata, replacing any earlier version in one step."""
+        self._data.flush()
         meta = {
             "global": self._global,
             "captures": [_capture_object(capture) for capture in captures],
@@ -142,6 +143,11 @@ class SigmfWriter:
 
     def close(self) -> None:
         self._data.close()
+
+    def discard(self) -> None:
+        self.close()
+        self.meta_path.unlink(missing_ok=True)
+        Path(self._data.name).unlink()
 
 
 def _capture_object(capture: Capture) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from rich.text import Text
 from rffid.events import Event
 from rffid.monitor.board import Aircraft, Board
 
+TROUBLES = ("overflows", "dropped", "errors")
 _STYLES = {"match": "green", "mismatch": "bold red", "drone": "bold red", "unknown": "yellow"}
 
 
@@ -37,6 +38,22 @@ def tables(board: Board, most_rows: int | None = None) -> RenderableType:
         parts.append(_table(headings, map(_emitter_row, latest)))
     parts += map(_alert_line, alerts[-5:] if most_rows else alerts)
     return Group(*parts)
+
+
+def health(board: Board) -> RenderableType:
+    """A line for each receiver of each sensor."""
+    with board.lock:
+        statuses = list(board.statuses.values())
+    return Group(*map(_health_line, statuses))
+
+
+def _health_line(status: Event) -> Text:
+    state = "stopped" if status["final"] else status["health"]
+    facts = [f"{status['sensor']} {status['receiver']}: {state}", f"{status['rate'] / 1e6:g} MS/s"]
+    facts += [f"noise {status['noise_dbfs']:.0f} dBFS"] if status["noise_dbfs"] else []
+    facts += [f"hears {status['heard']:.0%} of the time"] if status["heard"] < 0.99 else []
+    facts += [f"{name} {status[name]:,}" for name in TROUBLES if status[name]]
+    return plain(", ".join(facts), style="" if state == "ok" else "yellow")
 
 
 def _table(headings: str, rows: Iterable[list[Text]]) -> Table:

@@ -1,0 +1,10 @@
+file(STRINGS install_manifest.txt installed)
+foreach(path IN LISTS installed)
+    file(REMOVE "$ENV{DESTDIR}${path}")
+endforeach()
+# Our packages' folders go too, with the caches that running has left in them.
+list(FILTER installed INCLUDE REGEX "/(rffid|rffid_cli)/__init__\\.py$")
+foreach(path IN LISTS installed)
+    get_filename_component(package "$ENV{DESTDIR}${path}" DIRECTORY)
+    file(REMOVE_RECURSE "${package}")
+endforeach()

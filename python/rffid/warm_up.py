@@ -1,0 +1,29 @@
+"""Loads a receiver's kernels before a radio starts. The first time, that means compiling."""
+
+import numpy as np
+
+from rffid.adsb.finder import FrameFinder
+from rffid.adsb.front_end import pulse_fit
+from rffid.adsb.mode_s import chips_of, with_parity
+from rffid.drone.finder import BurstFinder
+from rffid.drone.front_end import modulation
+from rffid.drone.rhythm import beat_error, find_rhythm
+from rffid.levels import count_clipped
+from rffid.template import Template
+
+
+def warm_up(receiver: str) -> None:
+    chips = chips_of(with_parity(b"\x8d" + bytes(range(10))))
+    samples = np.pad(np.repeat(chips, 2), 4000).astype(np.complex64)
+    count_clipped(samples)
+    finder = FrameFinder(4e6) if receiver == "adsb" else BurstFinder(4e6)
+    burst = (finder.push(samples) + finder.flush())[0]
+    if receiver == "adsb":
+        pulse_fit(*burst)
+        ones = np.ones(2, np.float32)
+        Template(ones, ones).teach(ones, ones)
+        Template(ones, ones).score(ones, ones)
+    else:
+        modulation(*burst)
+        find_rhythm(np.arange(3.0), np.array([[0.9, 1.1]]), 0.0)
+        beat_error(1.0, 1.0, 0.0)
