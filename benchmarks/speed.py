@@ -16,10 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
+from rffid.sim.band import FIVE_CONTROLLERS, band, controllers, office
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, sky
 
 PEERS = f"{sys.executable} {Path(__file__).with_name('peers.py')}"
+ADSB, DRONE = (f"rffid {name} {{file}} --rate {{rate}} --json" for name in ("adsb", "drone"))
 SCENE_S = 4
 DF17 = re.compile(rb'(?:^\*?|"hex":")(8d[0-9a-f]{26})', re.IGNORECASE | re.MULTILINE)
 
@@ -30,6 +32,11 @@ def crowded_sky(rate, rng):
     return sky(draw_aircraft(rng, 100), receiver, SCENE_S, rng)
 
 
+def five_controllers(rate, rng):
+    stations = controllers(FIVE_CONTROLLERS, rng) + office(rng, busy=0.5)
+    return band(stations, Receiver(rate), 2437e6, SCENE_S, rng)
+
+
 # Name: the scene, its rate and format, how often it repeats, and who runs on it.
 CASES = {
     "ADS-B, 8 MS/s": (
@@ -37,10 +44,7 @@ CASES = {
         8e6,
         "cf32",
         6,
-        {
-            "rffid adsb": "rffid adsb {file} --rate {rate} --json",
-            "gr-air-modes rx_path": PEERS + " air-modes {file} {rate}",
-        },
+        {"rffid adsb": ADSB, "gr-air-modes rx_path": PEERS + " air-modes {file} {rate}"},
     ),
     "ADS-B, 2.4 MS/s": (
         crowded_sky,
@@ -48,9 +52,20 @@ CASES = {
         "cu8",
         12,
         {
-            "rffid adsb": "rffid adsb {file} --rate {rate} --json",
-            "rffid adsb --no-fingerprint": "rffid adsb {file} --rate {rate} --json --no-fingerprint",
+            "rffid adsb": ADSB,
+            "rffid adsb --no-fingerprint": ADSB + " --no-fingerprint",
             "dump1090-mutability --fix": "dump1090-mutability --ifile {file} --raw --fix",
+        },
+    ),
+    "2.4 GHz, 20 MS/s": (
+        five_controllers,
+        20e6,
+        "cf32",
+        3,
+        {
+            "rffid drone": DRONE,
+            "rffid drone --no-classify": DRONE + " --no-classify",
+            "stock FFT chain": PEERS + " fft-chain {file} {rate}",
         },
     ),
 }
@@ -95,6 +110,8 @@ def run_case(name, folder, rng, runs):
         )
         right = sum(frame.upper() in sent for frame in DF17.findall(whole[0][2]))
         found = f"{right / (repeats * len(scene.truth)):.1%}" if sent else ""
+        if bursts := whole[0][2].count(b'"drone.burst"'):
+            found = f"{bursts / (repeats * SCENE_S):.0f} bursts/s"
         speeds = f"{extra / (wall - start_s):.0f} | {extra / (cpu - start_cpu):.0f}"
         print(f"| {name} | `{who}` | {speeds} | {start_s:.2f} | {found} |", flush=True)
 
@@ -104,7 +121,7 @@ def main():
     parser.add_argument("only", nargs="?", default="", help="part of a case's name")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    print("| Scene | Receiver | MS/s | MS per CPU-second | Start-up (s) | Frames found |")
+    print("| Scene | Receiver | MS/s | MS per CPU-second | Start-up (s) | Found |")
     print("|---|---|--:|--:|--:|--:|")
     for name in CASES:
         if args.only in name:

@@ -28,4 +28,8 @@ def missing_requirements() -> list[str]:
 
 
 if __name__ == "__main__":
-    print(site_folder(Path(sys.argv[2])) if sys.argv[1] == "site" else shlex.join(missing_requirements()))
+    print(
+        site_folder(Path(sys.argv[2]))
+        if sys.argv[1] == "site"
+        else shlex.join(missing_requirements())
+    )

@@ -20,12 +20,14 @@ class Canvas:
 
     def add(self, name, kind, place, /, **parameters):
         parameters = {key: str(value) for key, value in parameters.items()}
-        self._blocks.append({"name": name, "id": kind, "parameters": parameters, "states": _at(*place)})
+        self._blocks.append(
+            {"name": name, "id": kind, "parameters": parameters, "states": _at(*place)}
+        )
 
     def setting(self, name, kind, /, **parameters):
         """A block in the row along the top."""
         self._settings += 1
-        self.add(name, kind, (64 + 144 * self._settings, 8), **parameters)
+        self.add(name, kind, (32 + 152 * self._settings, 8), **parameters)
 
     def parameter(self, name, label, value, kind):
         self.setting(name, "parameter", label=label, type=kind, value=value)
@@ -35,10 +37,17 @@ class Canvas:
 
     def messages(self, *names):
         for source, sink in zip(names, names[1:], strict=False):
-            self._connections.append([source, "out", sink, "attr" if sink == "analogue_filter" else "in"])
+            self._connections.append(
+                [source, "out", sink, "attr" if sink == "analogue_filter" else "in"]
+            )
 
     def text(self):
-        options = {"id": self._name, "title": self._title, "generate_options": "qt_gui", "output_language": "python"}
+        options = {
+            "id": self._name,
+            "title": self._title,
+            "generate_options": "qt_gui",
+            "output_language": "python",
+        }
         document = {
             "options": {"parameters": options, "states": _at(8, 8)},
             "blocks": self._blocks,
@@ -59,7 +68,7 @@ def add_radio(canvas, receiver, name):
     canvas.parameter("freq", "Frequency", CENTRES_HZ[receiver], "eng_float")
     canvas.setting(
         "gain", "variable_qtgui_range", label="Gain (dB)", rangeType="float",
-        value=radio.gains_db[receiver], start=0, stop=radio.most_gain_db, step=1, gui_hint="0,0,1,2",
+        value=radio.gains_db[receiver], start=0, stop=radio.most_gain_db, step=1,
     )  # fmt: skip
     if radio.driver == "uhd":
         canvas.add(
@@ -68,7 +77,9 @@ def add_radio(canvas, receiver, name):
         )  # fmt: skip
         return {"live": True, "gapped": False}
     canvas.setting("gapped", "variable", value=f"samp_rate > {radio.streams_up_to}")
-    kind, extra = ("iio_pluto_source", {}) if name == "pluto" else ("iio_fmcomms2_source", {"rx2_en": False})
+    kind, extra = (
+        ("iio_pluto_source", {}) if name == "pluto" else ("iio_fmcomms2_source", {"rx2_en": False})
+    )
     canvas.add(
         "source", kind, place, type="fc32", uri="address", frequency="int(freq)",
         samplerate="int(samp_rate)", buffer_size="1 << 20 if gapped else 32768",
@@ -92,9 +103,23 @@ def add_recording(canvas, receiver):
     canvas.parameter("samp_rate", "Rate, for a raw file", 0, "eng_float")
     canvas.parameter("freq", "Frequency, if known", 0, "eng_float")
     canvas.parameter("pace", "Pace", 1, "eng_float")
-    canvas.add("source", "rffid_recording_source", (8, 200), file="file", rate="samp_rate", freq="freq", pace="pace")
+    canvas.add(
+        "source",
+        "rffid_recording_source",
+        (8, 200),
+        file="file",
+        rate="samp_rate",
+        freq="freq",
+        pace="pace",
+    )
     axis = "self.waterfall.set_frequency_range(recording.freq or 0, recording.rate)"
-    canvas.add("axis", "snippet", (8, 480), section="main_after_init", code=f"recording = self.source.recording\n{axis}")
+    canvas.add(
+        "axis",
+        "snippet",
+        (8, 480),
+        section="main_after_init",
+        code=f"recording = self.source.recording\n{axis}",
+    )
     # The source's first tag replaces this rate.
     return {"live": False, "gapped": False, "rate": "samp_rate or 8e6"}
 
@@ -104,7 +129,9 @@ def add_chain(canvas, receiver, stream):
     canvas.parameter("model", "Model, if not ours", "''", "str")
     canvas.parameter("endpoint", "ZMQ endpoint", "'tcp://127.0.0.1:5555'", "str")
     canvas.parameter("print_json", "JSON on stdout", 0, "intx")
-    canvas.add("finder", FINDERS[receiver], (320, 216), **{"rate": "samp_rate", "freq": "freq", **stream})
+    canvas.add(
+        "finder", FINDERS[receiver], (320, 216), **{"rate": "samp_rate", "freq": "freq", **stream}
+    )
     canvas.add("denoise", "rffid_wavelet_denoise", (576, 224), receiver=receiver, model="model")
     canvas.add("inference", "rffid_onnx_inference", (848, 232), receiver=receiver, model="model")
     canvas.add(pool, pool_kind, (1064, 240), **({"model": "model"} if receiver == "adsb" else {}))
@@ -124,10 +151,10 @@ def add_views(canvas):
         bw="samp_rate or 1", int_min=-100, int_max=-20, update_time=0.05, gui_hint="1,0,1,2",
     )  # fmt: skip
     canvas.stream("source", "waterfall")
-    canvas.add("latest", "rffid_burst_sampler", (576, 400))
+    canvas.add("latest", "rffid_burst_sampler", (576, 416))
     # The shipped models ask for no denoising, so the view has a denoiser of its own.
     canvas.add("preview", "rffid_wavelet_denoise", (800, 500), settings="manual", level=2)
-    plots = (("before", "Latest burst", (800, 384)), ("after", "After denoising", (1064, 516)))
+    plots = (("before", "Latest burst", (800, 400)), ("after", "After denoising", (1064, 516)))
     for column, (name, title, place) in enumerate(plots):
         canvas.add(
             name, "qtgui_time_sink_x", place, type="msg_complex", name=f'"{title}"', srate=1,
@@ -141,12 +168,14 @@ def flowgraph(receiver, source, records=False):
     name = f"{receiver}_{'record_' if records else ''}{source}"
     title = f"{TITLES[receiver]}: {RADIOS[source].title if source in RADIOS else 'replay'}"
     canvas = Canvas(name, title)
-    stream = add_radio(canvas, receiver, source) if source in RADIOS else add_recording(canvas, receiver)
+    stream = (
+        add_radio(canvas, receiver, source) if source in RADIOS else add_recording(canvas, receiver)
+    )
     add_chain(canvas, receiver, stream)
     add_views(canvas)
     if records:
         canvas.parameter("folder", "Data set folder", "'adsb-bursts'", "str")
-        canvas.add("recorder", "rffid_burst_recorder", (576, 128), folder="folder")
+        canvas.add("recorder", "rffid_burst_recorder", (576, 304), folder="folder")
         canvas.messages("finder", "recorder")
     return f"{name}.grc", canvas.text()
 

@@ -64,7 +64,9 @@ class Iiod(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Connection)
         self.uri = f"ip:127.0.0.1:{self.server_address[1]}"
         self.xml = context(receivers)
-        self.attributes = {"tx_path_rates": "BBPLL:983040000 DAC:122880000 T2:122880000 T1:61440000 TF:30720000 TXSAMP:30720000"}
+        self.attributes = {
+            "tx_path_rates": "BBPLL:983040000 DAC:122880000 T2:122880000 T1:61440000 TF:30720000 TXSAMP:30720000"
+        }
         self.tunings, self.masks = [], []
         self.closing = threading.Event()
         self._samples, self._per_second = samples, per_second

@@ -162,10 +162,14 @@ def test_a_simulated_scene_is_valid_sigmf_and_is_never_overwritten(tmp_path):
     assert rffid(*command).returncode == 2
 
 
-def test_the_demo_catches_its_hijack():
+def test_the_demo_catches_its_hijack_and_finds_its_controllers():
     events = events_from("demo")
     (alert,) = of_type(events, "adsb.alert")
     assert alert["sample"] > 6 * 4e6
+    started = [each for each in of_type(events, "drone.emitter") if each["state"] == "new"]
+    assert sorted(each["label"] for each in started) == ["afhds", "dsm", "elrs-lora"]
+    for event in events:
+        SCHEMA.validate(event)
 
 
 def test_real_aircraft_through_the_whole_chain(recordings):

@@ -8,10 +8,10 @@ import sys
 import pytest
 import sigmf
 from gnuradio import rffid as blocks
-from iiod import Iiod
-from support import ROOT, events_from, of_type, rffid
 
+from iiod import Iiod
 from rffid.resources import FLOWGRAPHS, GRC_BLOCKS
+from support import ROOT, events_from, of_type, rffid
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("grcc", path=f"{sys.base_prefix}/bin") and shutil.which("Xvfb")),
@@ -32,7 +32,9 @@ def compiled(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def screen():
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE
+    ) as server:
         yield os.environ | {"DISPLAY": f":{server.stdout.readline().decode().strip()}"}
         server.terminate()
 
@@ -41,10 +43,18 @@ def screen():
 def play(compiled, screen, tmp_path):
     def events_until(is_enough, name, *options):
         """Then the window is closed, as by Ctrl-C."""
-        command = [sys.executable, compiled / f"{name}.py", "--print-json=1", "--endpoint=", *map(str, options)]
+        command = [
+            sys.executable,
+            compiled / f"{name}.py",
+            "--print-json=1",
+            "--endpoint=",
+            *map(str, options),
+        ]
         environment = screen | {"GR_CONF_LOG_LOG_FILE": "stderr", "XDG_CONFIG_HOME": str(tmp_path)}
         events = []
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, cwd=tmp_path) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, env=environment, cwd=tmp_path
+        ) as process:
             try:
                 for line in process.stdout:
                     events += [json.loads(line)] if line.startswith(b"{") else []
@@ -76,23 +86,36 @@ def test_every_flowgraph_compiles(compiled):
 
 
 def test_every_block_has_a_definition_that_some_flowgraph_uses():
-    names = {name for name in blocks.__all__ if name.islower()} - {"open_recording"} | {"event_view"}
-    assert {path.name for path in GRC_BLOCKS.iterdir()} == {f"rffid_{name}.block.yml" for name in names}
-    text = "".join(path.read_text() for path in [*FLOWGRAPHS.glob("*.grc"), ROOT / "tests/other_blocks.grc"])
+    names = {name for name in blocks.__all__ if name.islower()} - {"open_recording"} | {
+        "event_view"
+    }
+    assert {path.name for path in GRC_BLOCKS.iterdir()} == {
+        f"rffid_{name}.block.yml" for name in names
+    }
+    text = "".join(
+        path.read_text() for path in [*FLOWGRAPHS.glob("*.grc"), ROOT / "tests/other_blocks.grc"]
+    )
     assert [name for name in names if f"id: rffid_{name}" not in text] == []
 
 
 def test_the_receiver_blocks_run_from_companion(compiled, hijack, tmp_path):
     command = [sys.executable, compiled / "other_blocks.py", "--file", hijack.path]
-    lines = subprocess.run(command, capture_output=True, check=True, cwd=tmp_path).stdout.splitlines()
-    assert [json.loads(line) for line in lines] == events_from("adsb", hijack.path, "--rate", "2.4M")
+    lines = subprocess.run(
+        command, capture_output=True, check=True, cwd=tmp_path
+    ).stdout.splitlines()
+    assert [json.loads(line) for line in lines] == events_from(
+        "adsb", hijack.path, "--rate", "2.4M"
+    )
     assert (tmp_path / "copy.sigmf-data").read_bytes() == hijack.path.read_bytes()
 
 
 @pytest.mark.parametrize("receiver", ["adsb", "drone"])
 def test_a_replay_gives_the_commands_events(play, tmp_path, receiver):
     scene = tmp_path / "scene"
-    assert rffid("simulate", receiver, "--out", scene, "--seconds", 1.1, "--rate", "4M").returncode == 0
+    assert (
+        rffid("simulate", receiver, "--out", scene, "--seconds", 1.1, "--rate", "4M").returncode
+        == 0
+    )
     events = play(None, f"{receiver}_file", "--file", scene)
     assert len(events) > 40
     assert events == events_from(receiver, scene)
@@ -112,7 +135,9 @@ def test_iio_flowgraphs_run_live(play, live_sky, live_band, radio, receivers):
     assert [server.attributes[name] for name in names] == ["1090000000", "4000000", "manual"]
     assert server.masks == ["00000003"]
     with Iiod(live_band, 4e6, receivers) as server:
-        events = play(lambda event: event["sample"] > 8e6, f"drone_{radio}", "--address", server.uri)
+        events = play(
+            lambda event: event["sample"] > 8e6, f"drone_{radio}", "--address", server.uri
+        )
     assert of_type(events, "drone.emitter")[0]["label"] == "afhds"
     assert server.attributes["rf_bandwidth"] == "4000000"
 

@@ -7,11 +7,11 @@ from datetime import datetime
 import numpy as np
 import pytest
 import sigmf
-from iiod import Iiod
-from support import RFFID, SCHEMA, events_from, free_port, of_type, read_all, rffid
 
+from iiod import Iiod
 from rffid.sim.band import band, controllers
 from rffid.sim.receiver import Receiver
+from support import RFFID, SCHEMA, events_from, free_port, of_type, read_all, rffid
 
 pytest.importorskip("gnuradio.iio")
 
@@ -43,7 +43,9 @@ def test_a_hijack_is_caught_live_and_the_radio_is_set_up(live_sky, radio, receiv
 def test_a_controller_is_found_live(live_band):
     with Iiod(live_band, 4e6) as server:
         events = events_from("drone", f"pluto:{server.uri}", "--seconds", 1)
-    assert {(each["emitter"], each["label"]) for each in of_type(events, "drone.emitter")} == {(1, "afhds")}
+    assert {(each["emitter"], each["label"]) for each in of_type(events, "drone.emitter")} == {
+        (1, "afhds")
+    }
     assert server.tunings[-1] == 2437e6
 
 
@@ -115,7 +117,10 @@ def test_a_sweep_keeps_its_emitter_from_step_to_step():
 def test_capture_keeps_the_samples_the_settings_and_the_gaps(live_sky, tmp_path):
     with Iiod(live_sky.heard, 4e6) as server:
         options = ("--freq", "1090M", "--rate", "8M", "--gain", 20, "--seconds", 0.3)
-        assert rffid("capture", f"pluto:{server.uri}", *options, "--out", tmp_path / "x").returncode == 0
+        assert (
+            rffid("capture", f"pluto:{server.uri}", *options, "--out", tmp_path / "x").returncode
+            == 0
+        )
     recording = sigmf.fromfile(str(tmp_path / "x"))
     recording.validate()
     assert recording.get_global_field("rffid:gain_db") == 20

@@ -8,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+
 from support import ROOT, rffid
 
 pytestmark = pytest.mark.skipif(
@@ -26,7 +27,9 @@ def call(*command, **options):
 def clone(tmp_path_factory):
     """A repository of the working tree as it is now."""
     folder = tmp_path_factory.mktemp("clone")
-    for name in call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+    for name in call(
+        "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT
+    ).splitlines():
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
@@ -69,7 +72,15 @@ def test_pip(clone, python, tmp_path, kind):
 
 def test_cmake(clone, python, tmp_path):
     build, prefix = tmp_path / "build", tmp_path / "prefix"
-    call("cmake", "-S", clone, "-B", build, f"-DCMAKE_INSTALL_PREFIX={prefix}", f"-DPython_EXECUTABLE={python}")
+    call(
+        "cmake",
+        "-S",
+        clone,
+        "-B",
+        build,
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+        f"-DPython_EXECUTABLE={python}",
+    )
     call("cmake", "--install", build)
     assert (prefix / "share/gnuradio/grc/blocks/rffid_adsb_finder.block.yml").exists()
     assert_works(prefix / "bin/rffid", tmp_path)

@@ -6,20 +6,21 @@ import sys
 import time
 import types
 
-
 import pmt
 import pytest
 from gnuradio import blocks, gr
-from support import Collector, of_type
 
 from rffid.errors import InputError
 from rffid.events import Publisher
 from rffid.radios import RADIOS, parse_radio
 from rffid_cli.sources import open_source
+from support import Collector, of_type
 
 
 def tag(offset, key, value):
-    return gr.python_to_tag({"offset": offset, "key": pmt.intern(key), "value": value, "srcid": pmt.PMT_F})
+    return gr.python_to_tag(
+        {"offset": offset, "key": pmt.intern(key), "value": value, "srcid": pmt.PMT_F}
+    )
 
 
 def uhd_tags(offset, seconds, fraction):
@@ -65,10 +66,14 @@ def radio(request, monkeypatch):
         stand_in = StandIn(samples, tags, rate)
         module = types.SimpleNamespace(**vars(real) | {class_name: stand_in.opened})
         monkeypatch.setitem(sys.modules, f"gnuradio.{driver}", module)
-        args = argparse.Namespace(source=f"{request.param}:addr=127.0.0.1", rate=4e6, freq=None, gain=30.0, seconds=None)
+        args = argparse.Namespace(
+            source=f"{request.param}:addr=127.0.0.1", rate=4e6, freq=None, gain=30.0, seconds=None
+        )
         return open_source(args, "adsb"), stand_in
 
-    return types.SimpleNamespace(plug_in=plug_in, real=getattr(real, class_name), name=request.param)
+    return types.SimpleNamespace(
+        plug_in=plug_in, real=getattr(real, class_name), name=request.param
+    )
 
 
 def accepts(method, args):
@@ -79,7 +84,9 @@ def accepts(method, args):
         needed = sum(" = " not in parameter for parameter in parameters)
         kinds = (fits.get(type(arg), "stream_args") for arg in args)
         pairs = zip(kinds, parameters, strict=False)
-        if needed <= len(args) <= len(parameters) and all(re.search(kind, each.split(":")[1], re.I) for kind, each in pairs):
+        if needed <= len(args) <= len(parameters) and all(
+            re.search(kind, each.split(":")[1], re.I) for kind, each in pairs
+        ):
             return True
     return False
 

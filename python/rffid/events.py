@@ -36,7 +36,9 @@ class Outlet(Protocol):
 class Publisher:
     """Numbers a sensor's events and hands each to every outlet. Thread-safe."""
 
-    def __init__(self, outlets: Iterable[Outlet], sensor: str = "rffid", live: bool = False) -> None:
+    def __init__(
+        self, outlets: Iterable[Outlet], sensor: str = "rffid", live: bool = False
+    ) -> None:
         self._outlets = list(outlets)
         # Every replay has the same `run`, which keeps their events identical.
         self._sensor, self._run = sensor, secrets.token_hex(6) if live else "replay"

@@ -31,7 +31,9 @@ class Stream:
     On replay their order depends only on the samples, never on how those are chunked.
     """
 
-    def __init__(self, make_finder: Callable[[float, float | None], Finder], timeline: Timeline) -> None:
+    def __init__(
+        self, make_finder: Callable[[float, float | None], Finder], timeline: Timeline
+    ) -> None:
         self.timeline = timeline
         self._make_finder = make_finder
         self._stretch = timeline.stretch
@@ -42,7 +44,9 @@ class Stream:
         self._reported = _Reported(0, 0, 0, None)
         self._heard = 0
 
-    def push(self, samples: Samples, tags: Mapping[int, Mapping[str, Any]]) -> Iterator[Burst | Status]:
+    def push(
+        self, samples: Samples, tags: Mapping[int, Mapping[str, Any]]
+    ) -> Iterator[Burst | Status]:
         for stretch, part in self.timeline.advance(len(samples), tags):
             if stretch:
                 yield from self._restart(stretch)
@@ -56,7 +60,11 @@ class Stream:
         return bursts
 
     def status(self) -> Status:
-        rate, now, before = self._stretch.rate, self._stretch.time_at(self._position), self._reported
+        rate, now, before = (
+            self._stretch.rate,
+            self._stretch.time_at(self._position),
+            self._reported,
+        )
         self._reported = _Reported(self._position, self._heard, self._clipped, now)
         count = self._position - before.samples
         elapsed = now - before.time if now and before.time else count / rate

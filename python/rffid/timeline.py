@@ -67,7 +67,9 @@ class Timeline:
             self.stretch, self.samples = stretch or self.stretch, stop
             yield stretch, slice(start - first, stop - first)
 
-    def _break_at(self, sample: int, tags: Mapping[str, Any], host_time: float | None) -> Stretch | None:
+    def _break_at(
+        self, sample: int, tags: Mapping[str, Any], host_time: float | None
+    ) -> Stretch | None:
         old = self.stretch
         expected = old.time_at(sample)
         new = Stretch(sample, tags.get("rx_rate", old.rate), old.freq, expected, old.usable_from)
@@ -91,7 +93,9 @@ class Timeline:
             new = new._replace(time=max(host_time - tags["packet_len"] / new.rate, expected or 0))
         else:
             # Soapy repeats its tags after an overflow. gr-iio says nothing at all.
-            is_gap = "rx_rate" in tags or (self._device_offset is None and self._is_late(sample, host_time))
+            is_gap = "rx_rate" in tags or (
+                self._device_offset is None and self._is_late(sample, host_time)
+            )
             self.overflows += is_gap and not is_planned
             if is_gap or expected is None:
                 new = new._replace(time=host_time)

@@ -8,6 +8,7 @@ from rffid.adsb.mode_s import chips_of, with_parity
 from rffid.drone.finder import BurstFinder
 from rffid.drone.front_end import modulation
 from rffid.drone.rhythm import beat_error, find_rhythm
+from rffid.drone.time_edges import between_silences
 from rffid.levels import count_clipped
 from rffid.template import Template
 
@@ -25,5 +26,6 @@ def warm_up(receiver: str) -> None:
         Template(ones, ones).score(ones, ones)
     else:
         modulation(*burst)
+        between_silences(samples, 16, 1.0)
         find_rhythm(np.arange(3.0), np.array([[0.9, 1.1]]), 0.0)
         beat_error(1.0, 1.0, 0.0)

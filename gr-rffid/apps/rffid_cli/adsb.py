@@ -28,5 +28,7 @@ def run(args: argparse.Namespace) -> None:
     model = None if args.no_fingerprint else Model.for_receiver("adsb", args.model)
     with Sensor(args, is_live(args)) as sensor:
         source = open_source(args, "adsb")
-        receiver = rffid.adsb_receiver(source.rate, model, source.freq, source.live, source.gapped, args.position)
+        receiver = rffid.adsb_receiver(
+            source.rate, model, source.freq, source.live, source.gapped, args.position
+        )
         sensor.run(source, receiver)

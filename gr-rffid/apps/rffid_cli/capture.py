@@ -20,7 +20,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("say where to listen, such as --freq 1090M")
     with runner.private_stdout(), runner.interruptible() as interrupted:
         source = open_source(args, "drone" if (args.freq or 0) > 2e9 else "adsb")
-        sink = rffid.sigmf_sink(args.out, source.rate, source.freq, source.live, source.gapped, source.about)
+        sink = rffid.sigmf_sink(
+            args.out, source.rate, source.freq, source.live, source.gapped, source.about
+        )
         if source.live and not source.length:
             display.note(f"Recording {8 * source.rate / 1e6:g} MB a second until Ctrl-C")
         try:

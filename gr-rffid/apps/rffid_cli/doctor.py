@@ -55,8 +55,17 @@ CHECKS = (
     ),
     # Importing a driver looks for no radio.
     *(
-        Check(f"gr-{driver}", f"from gnuradio import {driver}; print('for {radios}')", f"{_INSTALL} gnuradio-{driver}", False)
-        for driver, radios in (("uhd", "USRP"), ("iio", "PlutoSDR and Zedboard"), ("soapy", "RTL-SDR and HackRF, each with its SoapySDR module"))
+        Check(
+            f"gr-{driver}",
+            f"from gnuradio import {driver}; print('for {radios}')",
+            f"{_INSTALL} gnuradio-{driver}",
+            False,
+        )
+        for driver, radios in (
+            ("uhd", "USRP"),
+            ("iio", "PlutoSDR and Zedboard"),
+            ("soapy", "RTL-SDR and HackRF, each with its SoapySDR module"),
+        )
     ),
 )
 

@@ -84,7 +84,9 @@ class _IioSource(gr.hier_block2):
         self._idle = iio.attr_updater("rf_bandwidth", bandwidth, 0)
         self.msg_connect(self._idle, "out", self._filter, "attr")
 
-        self.radio = radio = iio.fmcomms2_source_fc32(settings.address, [True, True], settings.buffer or 32768)
+        self.radio = radio = iio.fmcomms2_source_fc32(
+            settings.address, [True, True], settings.buffer or 32768
+        )
         radio.set_len_tag_key("packet_len" if settings.buffer else "")
         radio.set_frequency(round(settings.freq))
         radio.set_samplerate(round(settings.rate))
@@ -100,5 +102,7 @@ class _IioSource(gr.hier_block2):
 DRIVERS = {
     "uhd": Driver(_open_uhd, lambda source, freq: source.set_center_freq(freq, 0)),
     "soapy": Driver(_open_soapy, lambda source, freq: source.set_frequency(0, freq)),
-    "iio": Driver(_IioSource, lambda source, freq: source.radio.set_frequency(round(freq)), _check_iio),
+    "iio": Driver(
+        _IioSource, lambda source, freq: source.radio.set_frequency(round(freq)), _check_iio
+    ),
 }

@@ -26,7 +26,10 @@ def run(args: argparse.Namespace) -> None:
     with Sensor(args, is_live(args)) as sensor:
         source = open_source(args, "drone")
         if not args.sweep:
-            sensor.run(source, rffid.drone_receiver(source.rate, model, source.freq, source.live, source.gapped))
+            sensor.run(
+                source,
+                rffid.drone_receiver(source.rate, model, source.freq, source.live, source.gapped),
+            )
             return
         if source.retune is None or source.gapped or args.freq:
             raise InputError("--sweep needs a radio, a --rate that it can stream, and no --freq")

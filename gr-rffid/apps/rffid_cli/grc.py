@@ -14,7 +14,9 @@ from rffid.resources import FLOWGRAPHS, GRC_BLOCKS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shipped = ", ".join(sorted(path.stem for path in FLOWGRAPHS.glob("*.grc")))
     parser.add_argument("file", nargs="?", metavar="FILE.grc", help=f"yours, or one of: {shipped}")
-    parser.add_argument("--compile", metavar="DIR", help="write it as a Python script, with no window")
+    parser.add_argument(
+        "--compile", metavar="DIR", help="write it as a Python script, with no window"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -38,7 +38,11 @@ def position(text: str) -> tuple[float, float]:
 
 def add_source(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("source")
-    group.add_argument("source", metavar="SOURCE", help="a recording, - (standard input), usrp[:ARGS], pluto[:URI], zedboard:URI or soapy:ARGS")
+    group.add_argument(
+        "source",
+        metavar="SOURCE",
+        help="a recording, - (standard input), usrp[:ARGS], pluto[:URI], zedboard:URI or soapy:ARGS",
+    )
     group.add_argument("--rate", type=hertz, help="samples a second, such as 2.4M")
     group.add_argument("--freq", type=hertz, help="centre frequency, such as 1090M")
     group.add_argument("--gain", type=float, metavar="DB", help="of a radio")

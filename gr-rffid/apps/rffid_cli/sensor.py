@@ -48,7 +48,10 @@ class Sensor(contextlib.ExitStack):
         return self
 
     def run(
-        self, source: Source, receiver: rffid.Receiver, steer: Callable[[gr.basic_block], None] | None = None
+        self,
+        source: Source,
+        receiver: rffid.Receiver,
+        steer: Callable[[gr.basic_block], None] | None = None,
     ) -> None:
         """Until the source ends or a signal comes; then the summary."""
         if self._interrupted.is_set():

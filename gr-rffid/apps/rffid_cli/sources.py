@@ -33,7 +33,12 @@ class Source:
 def replay(recording: Recording, seconds: float | None = None, pace: float | None = None) -> Source:
     limits = [recording.length, seconds and round(seconds * recording.rate)]
     length = min((int(limit) for limit in limits if limit), default=None)
-    return Source(lambda: rffid.recording_source(recording, seconds, pace), recording.rate, recording.freq, length)
+    return Source(
+        lambda: rffid.recording_source(recording, seconds, pace),
+        recording.rate,
+        recording.freq,
+        length,
+    )
 
 
 def is_live(args: argparse.Namespace) -> bool:
@@ -53,10 +58,21 @@ def open_source(args: argparse.Namespace, receiver: str) -> Source:
         raise InputError(f"--gain for a {radio.title} is from 0 to {radio.most_gain_db:g} dB")
     gapped = rate > radio.streams_up_to
     if gapped:
-        display.note(f"A {radio.title} can't stream {rate / 1e6:g} MS/s, so it will listen in gapped stretches.")
+        display.note(
+            f"A {radio.title} can't stream {rate / 1e6:g} MS/s, so it will listen in gapped stretches."
+        )
     driver = drivers.DRIVERS[radio.driver]
     settings = drivers.Settings(address, rate, freq, gain_db, _GAPPED_BUFFER if gapped else None)
     driver.check(settings)
     about = {"core:hw": radio.title, "rffid:gain_db": gain_db}
     length = round(args.seconds * rate) if args.seconds else None
-    return Source(lambda: drivers.open_radio(radio, settings), rate, freq, length, True, gapped, about, driver.retune)
+    return Source(
+        lambda: drivers.open_radio(radio, settings),
+        rate,
+        freq,
+        length,
+        True,
+        gapped,
+        about,
+        driver.retune,
+    )

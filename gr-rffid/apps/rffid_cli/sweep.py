@@ -20,7 +20,9 @@ class Sweep:
         low, high = _BAND_HZ
         half = min(_USABLE * rate, high - low) / 2
         count = math.ceil((high - low) / (2 * half))
-        self.centres_hz: list[float] = np.linspace(low + half, high - half, count).round(-3).tolist()
+        self.centres_hz: list[float] = (
+            np.linspace(low + half, high - half, count).round(-3).tolist()
+        )
         self.cycle_s = count * _DWELL_S
 
     def steering(

@@ -21,7 +21,9 @@ Tags = dict[int, dict[str, Any]]
 
 
 class StreamSink(gr.sync_block):
-    def __init__(self, name: str, rate: float, freq: float | None, live: bool, gapped: bool) -> None:
+    def __init__(
+        self, name: str, rate: float, freq: float | None, live: bool, gapped: bool
+    ) -> None:
         super().__init__(name=name, in_sig=[np.complex64], out_sig=None)
         self.timeline = Timeline(float(rate), freq or None, live, gapped)
         self.live = live

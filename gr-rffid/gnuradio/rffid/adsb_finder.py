@@ -8,5 +8,7 @@ from ._finder import FinderBlock
 class adsb_finder(FinderBlock):
     """Detects preambles, demodulates, and emits a PDU for each frame that passes its CRC."""
 
-    def __init__(self, rate: float, freq: float | None = None, live: bool = False, gapped: bool = False) -> None:
+    def __init__(
+        self, rate: float, freq: float | None = None, live: bool = False, gapped: bool = False
+    ) -> None:
         super().__init__("adsb", FrameFinder, rate, freq, live, gapped)

@@ -12,7 +12,9 @@ from ._flow import PduBlock
 class burst_recorder(PduBlock):
     """Adds each burst to a labelled data set, and passes it on."""
 
-    def __init__(self, folder: str | Path, label: str | None = None, most_megabytes: float = 2000) -> None:
+    def __init__(
+        self, folder: str | Path, label: str | None = None, most_megabytes: float = 2000
+    ) -> None:
         super().__init__("burst_recorder")
         self._store = BurstStore(Path(folder), label or None, most_megabytes * 1e6)
 

@@ -10,5 +10,15 @@ from .drone_tracker import drone_tracker
 class drone_receiver(Receiver):
     """The whole 2.4 GHz chain. Without a model it only finds bursts."""
 
-    def __init__(self, rate: float, model: Model | None, freq: float | None = None, live: bool = False, gapped: bool = False, away_s: float = 0) -> None:
-        super().__init__("drone_receiver", burst_capture(rate, freq, live, gapped), model, drone_tracker(away_s))
+    def __init__(
+        self,
+        rate: float,
+        model: Model | None,
+        freq: float | None = None,
+        live: bool = False,
+        gapped: bool = False,
+        away_s: float = 0,
+    ) -> None:
+        super().__init__(
+            "drone_receiver", burst_capture(rate, freq, live, gapped), model, drone_tracker(away_s)
+        )

@@ -20,7 +20,12 @@ class event_publisher(PduBlock):
 
     @classmethod
     def to(
-        cls, endpoint: str = "", json: bool = False, sensor: str = "rffid", live: bool = False, wait_for: int = 0
+        cls,
+        endpoint: str = "",
+        json: bool = False,
+        sensor: str = "rffid",
+        live: bool = False,
+        wait_for: int = 0,
     ) -> Self:
         """A block with a publisher of its own: on ZMQ, as JSON lines on stdout, or both."""
         outlets: list[Outlet] = [JsonLines(sys.stdout.buffer)] if json else []

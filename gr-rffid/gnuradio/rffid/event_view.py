@@ -5,7 +5,7 @@ import io
 from PyQt5 import QtCore, QtGui, QtWidgets
 from rich.console import Console
 
-from rffid.events import Event, Publisher
+from rffid.events import Publisher
 from rffid.monitor.board import Board
 from rffid.monitor.terminal import health, tables
 
@@ -20,7 +20,9 @@ class event_view(event_publisher):
         super().__init__(Publisher([self._board]))
         self.widget = QtWidgets.QLabel()
         self.widget.setTextFormat(QtCore.Qt.TextFormat.PlainText)
-        self.widget.setFont(QtGui.QFontDatabase.systemFont(QtGui.QFontDatabase.SystemFont.FixedFont))
+        self.widget.setFont(
+            QtGui.QFontDatabase.systemFont(QtGui.QFontDatabase.SystemFont.FixedFont)
+        )
         self.widget.setAlignment(QtCore.Qt.AlignmentFlag.AlignTop)
         self.widget.setMinimumHeight(14 * self.widget.fontMetrics().height())
         self._timer = QtCore.QTimer(self.widget)
@@ -29,5 +31,7 @@ class event_view(event_publisher):
 
     def _refresh(self) -> None:
         text = io.StringIO()
-        Console(file=text, width=110, color_system=None).print(health(self._board), tables(self._board, 10))
+        Console(file=text, width=110, color_system=None).print(
+            health(self._board), tables(self._board, 10)
+        )
         self.widget.setText(text.getvalue())

@@ -5,13 +5,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import (
-    Complexes,
-    Integers,
-    Samples,
-    kernel,
-    single,
-)
+from rffid.arrays import Complexes, Integers, Samples, kernel, single
 
 # Between neighbouring pulses of a coherent unit, even at the weakest readable level.
 COHERENT = 0.5

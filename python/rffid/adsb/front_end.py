@@ -16,15 +16,7 @@ import numpy as np
 
 from rffid.adsb.carrier import COHERENT
 from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_of
-from rffid.arrays import (
-    Complexes,
-    Floats,
-    Integers,
-    Samples,
-    double,
-    kernel,
-    single,
-)
+from rffid.arrays import Complexes, Floats, Integers, Samples, double, kernel, single
 from rffid.burst import Fields
 
 SEGMENTS = 20

@@ -35,7 +35,10 @@ class _Resampler:
 
     def spectrum(self, stream: Samples, start: int, stop: int) -> Samples:
         buffer, missing = self.forward.input, max(self.lead - start, 0)
-        taken = stream[start - self.lead + missing : stop + self.lead][: len(buffer) - missing]
+        taken = stream[start - self.lead + missing : stop + self.lead][
+            : len(buffer) - missing - self.lead
+        ]
+        # The FFT is circular, so silence at the end keeps it from ringing into the onset.
         buffer[:missing] = buffer[missing + len(taken) :] = 0
         buffer[missing : missing + len(taken)] = taken
         return self.forward()

@@ -7,9 +7,10 @@ import numpy as np
 
 from rffid.arrays import Samples
 from rffid.burst import Burst
-from rffid.drone.downmix import Downmixer
+from rffid.drone.downmix import Cut, Downmixer
 from rffid.drone.regions import Picture, find_regions
 from rffid.drone.spectrogram import COLUMN, Spectrogram, bins_for
+from rffid.drone.time_edges import between_silences
 from rffid.errors import InputError
 from rffid.levels import centre, median_dc
 from rffid.windows import Windows
@@ -20,6 +21,8 @@ LONGEST_S = 16e-3  # anything longer is cut into pieces until it counts as the f
 _STEP_S = 4e-3
 _LOOK_AHEAD_STEPS = 4  # at the start, which may be in the middle of a long burst
 _KEPT_S = 0.5e-3  # behind the present, for a weak burst that is yet to be noticed
+# Wi-Fi frames may follow each other closely. A narrower burst may dip that briefly itself.
+_WIFI_HZ, _SILENCE_S = 12e6, 0.8e-6
 _USABLE = 0.45  # of the rate, either side of the centre: radios roll off beyond it
 
 
@@ -116,20 +119,29 @@ class BurstFinder:
         stream, bin_hz = self._samples[: self._held].ravel(), self._rate / self._bins
         for first, last, low, high, power, floor in regions:
             start, stop = first * self._bins, last * self._bins
-            low_hz, high_hz = (low * bin_hz - self._rate / 2, high * bin_hz - self._rate / 2)
-            cut = self._downmixer.cut(stream, start, stop, low_hz, high_hz, floor)
-            snr = power * bin_hz / (floor * max(cut.bandwidth_hz, 50e3))
-            fields = {
-                "sample": self._origin * self._column + start,
-                "stream_rate": self._rate,
-                "rate": cut.rate,
-                "duration_s": (stop - start) / self._rate,
-                "offset_hz": cut.offset_hz,
-                "bandwidth_hz": cut.bandwidth_hz,
-                "snr_db": 10 * math.log10(max(snr, 1e-3)),
-                "level_db": 10 * math.log10(max(power / self._bins, 1e-30)),
-                "at_edge": abs(cut.offset_hz) + cut.bandwidth_hz / 2 > _USABLE * self._rate,
-            }
-            if self._freq:
-                fields["freq_hz"] = self._freq + cut.offset_hz
-            yield Burst(cut.samples, fields)
+            band_hz = (low * bin_hz - self._rate / 2, high * bin_hz - self._rate / 2)
+            pieces = [(0, stop - start)]
+            if (high - low) * bin_hz > _WIFI_HZ:
+                block = round(_SILENCE_S * self._rate)
+                split = between_silences(stream[start:stop], block, power / self._bins)
+                pieces = split or pieces
+            for begin, end in pieces:
+                cut = self._downmixer.cut(stream, start + begin, start + end, *band_hz, floor)
+                yield self._burst(cut, start + begin, end - begin, power / self._bins, floor)
+
+    def _burst(self, cut: Cut, start: int, length: int, power: float, floor: float) -> Burst:
+        snr = power / floor * self._rate / max(cut.bandwidth_hz, 50e3)
+        fields = {
+            "sample": self._origin * self._column + start,
+            "stream_rate": self._rate,
+            "rate": cut.rate,
+            "duration_s": length / self._rate,
+            "offset_hz": cut.offset_hz,
+            "bandwidth_hz": cut.bandwidth_hz,
+            "snr_db": 10 * math.log10(max(snr, 1e-3)),
+            "level_db": 10 * math.log10(max(power, 1e-30)),
+            "at_edge": abs(cut.offset_hz) + cut.bandwidth_hz / 2 > _USABLE * self._rate,
+        }
+        if self._freq:
+            fields["freq_hz"] = self._freq + cut.offset_hz
+        return Burst(cut.samples, fields)

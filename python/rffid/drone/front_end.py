@@ -41,7 +41,7 @@ def modulation(samples: Samples, fields: Fields) -> dict[str, Floats]:
     """The `drone-modulation` front end."""
     if not 2 * LEAD < len(samples) <= LENGTH:
         raise ValueError(f"a burst has {2 * LEAD + 1} to {LENGTH} samples, not {len(samples)}")
-    body = samples[LEAD : None if len(samples) == LENGTH else -LEAD]
+    body = samples[LEAD:-LEAD]
     series, counts = _series(body)
     spectra = fft.fft(series, overwrite_x=True)
     power = spectra[0].real ** 2 + spectra[0].imag ** 2

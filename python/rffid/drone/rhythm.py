@@ -32,12 +32,15 @@ def find_rhythm(ages: Floats, ranges: Floats, second_s: float) -> Rhythm:
             fewest = max(math.ceil(partner / longest), 1)
             for beats in range(fewest, min(int(partner / shortest), fewest + _MOST_DIVISIONS) + 1):
                 tried += 1
-                for tolerance in TOLERANCES_S:
+                for looseness, tolerance in enumerate(TOLERANCES_S):
                     rhythm = _follow(ages, partner, beats, tolerance, second_s)
+                    # One sloppy unit is rarer than two exact ones that nearly coincide.
+                    evidence = rhythm.evidence - 5 * looseness
                     # Where several fit, the one nearest the nominal period is likeliest.
-                    evidence = rhythm.evidence
                     if longest < 2 * shortest:
-                        evidence -= abs(2 * rhythm.period_s - shortest - longest) / (longest - shortest)
+                        evidence -= abs(2 * rhythm.period_s - shortest - longest) / (
+                            longest - shortest
+                        )
                     if evidence > best.evidence:
                         best = Rhythm(evidence, rhythm.period_s, tolerance, rhythm.members)
     return Rhythm(best.evidence - math.log(tried), best.period_s, best.tolerance_s, best.members)

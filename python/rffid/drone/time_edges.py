@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, kernel, single
+from rffid.arrays import Floats, Samples, kernel, single
 from rffid.drone.picture import Box, Picture
 from rffid.drone.spectrogram import COLUMN
 
 _END_EVIDENCE = 24.0  # nats: one quiet frame for a wide burst, several for a narrow one
 _CHIRP_FRAMES = 32
+_FEWEST_BLOCKS = 12
 
 
 @kernel
@@ -101,3 +102,25 @@ def _level(weights: Floats, power: Floats, most: float) -> float:
     for k in range(len(weights)):
         total += min(weights[k] * power[k], weights[k] * most + noise)
     return total
+
+
+@kernel
+def between_silences(samples: Samples, block: int, power: float) -> list[tuple[int, int]]:
+    """The pieces of a burst of this `power` that silences of one `block` or more part.
+
+    Such silences are too short for a spectrogram. Far louder pieces are other bursts.
+    """
+    parts = samples.view(np.float32)
+    count = len(samples) // block
+    pieces, first, energy = [], 0, 0.0
+    for index in range(count + 1):
+        values, level = parts[2 * index * block :][: 2 * block * (index < count)], single(0)
+        for n in range(len(values)):
+            level += values[n] * values[n]
+        if level > power * block / 100:
+            energy += level
+            continue
+        if index - first >= _FEWEST_BLOCKS and energy < 5 * power * block * (index - first):
+            pieces.append((first * block, index * block))
+        first, energy = index + 1, 0.0
+    return pieces

@@ -116,7 +116,8 @@ class Tracker:
             if label not in (emitter.label, UNKNOWN):
                 continue
             is_kin = emitter.label == label
-            if is_kin and emitter.last.at_s < members[0].at_s and emitter.last.is_like(beat.last):
+            is_alike = any(known.last.is_like(beat.last) for known in emitter.beats)
+            if is_kin and is_alike and emitter.last.at_s < members[0].at_s:
                 # It may have changed its timing, or we may have lost samples. Wait and see.
                 if emitter.silence(beat.last.at_s) > _LOST_AFTER_WAITS:
                     emitter.beats.clear()
@@ -173,17 +174,24 @@ def _is_doubtful(sighting: Sighting, beat: Beat) -> bool:
 def _name_if_known(emitter: Emitter) -> None:
     """An emitter that was first heard too weakly to name takes its name when it has one."""
     label = emitter.last.label
-    if emitter.label == UNKNOWN != label and sum(each.label == label for each in emitter.recent) > 7:
+    if (
+        emitter.label == UNKNOWN != label
+        and sum(each.label == label for each in emitter.recent) > 7
+    ):
         emitter.label, emitter.category = label, link_of(label).category
 
 
-def _rhythm_of(ours: list[Sighting], link: Link, is_timed: bool) -> tuple[Rhythm, list[Sighting]] | None:
+def _rhythm_of(
+    ours: list[Sighting], link: Link, is_timed: bool
+) -> tuple[Rhythm, list[Sighting]] | None:
     """The rhythm that the newest of `ours` keeps, and its members, oldest first."""
     newest = ours[0]
     fewest, least_evidence = _NAMED if link.category == "drone" else _UNNAMED
     if len(ours) < fewest:
         return None
-    ranges = [(ms / 1e3 * (1 - _PERIOD_SPREAD), ms / 1e3 * (1 + _PERIOD_SPREAD)) for ms in link.periods_ms]
+    ranges = [
+        (ms / 1e3 * (1 - _PERIOD_SPREAD), ms / 1e3 * (1 + _PERIOD_SPREAD)) for ms in link.periods_ms
+    ]
     is_unlisted = link.category == "drone" and not is_timed and len(ours) >= _CANDIDATES // 2
     if not ranges or is_unlisted:
         ranges.append((max(_ANY_PERIOD_S[0], newest.duration_s), _ANY_PERIOD_S[1]))
@@ -207,10 +215,14 @@ def _is_same_sender(emitter: Emitter, beat: Beat, members: Sequence[Sighting]) -
             continue
         at_s = beat.last.at_s
         slack = max(known.tolerance(at_s), beat.tolerance(at_s))
-        is_doubled = any(abs(each.at_s - other.at_s) < 3e-4 for each in members for other in emitter.recent)
+        is_doubled = any(
+            abs(each.at_s - other.at_s) < 3e-4 for each in members for other in emitter.recent
+        )
         is_on_beat = min(abs(known.error(at_s)), abs(beat.error(known.last.at_s))) < slack
         periods_ms = link_of(emitter.label).periods_ms
-        could_halve = not periods_ms or any(abs(2e-3 * ms / known.period_s - 1) < 0.05 for ms in periods_ms)
+        could_halve = not periods_ms or any(
+            abs(2e-3 * ms / known.period_s - 1) < 0.05 for ms in periods_ms
+        )
         is_off_beat = could_halve and abs(known.error(at_s - known.period_s / 2)) < slack
         if (is_on_beat and not is_doubled) or is_off_beat:
             return True

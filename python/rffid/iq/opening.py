@@ -24,6 +24,8 @@ def open_recording(
     sample_format: str | None = None,
 ) -> Recording:
     """A file, or "-" for standard input. What is given here overrides its header."""
+    if not name:
+        raise InputError("say which recording to replay")
     shown = "standard input" if str(name) == "-" else name
     try:
         layout = SampleFormat.named(sample_format) if sample_format else None

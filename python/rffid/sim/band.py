@@ -54,7 +54,7 @@ class Station:
                 assert emission.truth is not None
                 emission.truth["core:freq_lower_edge"] += centre_hz
                 emission.truth["core:freq_upper_edge"] += centre_hz
-                emission.truth["rffid:transmitter"] = self.name
+                emission.truth.update({"rffid:transmitter": self.name, "rffid:is_reply": is_reply})
                 yield emission
 
 

@@ -132,7 +132,7 @@ class Ofdm:
     size: int  # of the FFT
     carriers: int
     prefix: int
-    roots: tuple[tuple[int, int], ...] = ()  # (symbol, root) of each Zadoff-Chu symbol
+    roots: tuple[tuple[int, int], ...] = ()  # (symbol, root) of each Zadoff-Chu; root 0 is any
     training: Callable[[int], Complexes] | None = None  # the samples before the first symbol
 
     @property
@@ -147,12 +147,17 @@ class Ofdm:
         n = np.arange(self.carriers)
         for symbol, root in self.roots:
             if symbol < count:
-                values[symbol] = np.exp(-1j * np.pi * root * n * (n + 1) / self.carriers)
+                chosen = root or _any_root(self.carriers, rng)
+                values[symbol] = np.exp(-1j * np.pi * chosen * n * (n + 1) / self.carriers)
         symbols = ofdm_symbols(values, self.size)
         wave = np.hstack([symbols[:, -self.prefix :], symbols]).ravel()
         if self.training:
             wave = np.concatenate([self.training(self.size), wave])
         return wave[: len(times)].astype(np.complex64)
+
+
+def _any_root(length: int, rng: Generator) -> int:
+    return int(rng.choice([root for root in range(1, length) if math.gcd(root, length) == 1]))
 
 
 def ofdm_symbols(values: Complexes, size: int) -> Complexes:

@@ -17,7 +17,7 @@ from rffid.model import UNKNOWN
 from rffid.sim.band import draw_channel
 from rffid.sim.draws import log_uniform
 from rffid.sim.links import MODES, Mode
-from rffid.sim.modulations import Fsk
+from rffid.sim.modulations import Fsk, Ofdm
 from rffid.sim.radio import Radio
 from rffid.sim.receiver import Receiver
 from rffid.sim.scene import Emission, Scene, overlap
@@ -91,6 +91,10 @@ def _any_mode(rng: Generator) -> Mode:
         )
     if mode.reply_us and rng.random() < 0.3:
         mode = replace(mode, duration_us=(0.8 * mode.reply_us, 1.2 * mode.reply_us))
+    # Which of OcuSync's symbols are for synchronising isn't certain either.
+    if label == "ocusync" and isinstance(ofdm := mode.modulation, Ofdm) and rng.random() < 0.6:
+        roots = tuple((int(symbol), 0) for symbol in rng.choice(7, rng.integers(3)))
+        mode = replace(mode, modulation=replace(ofdm, roots=roots))
     shortest, longest = mode.duration_us
     slack = 0.02 if label == "droneid" else 0.1
     return replace(mode, duration_us=(shortest * (1 - slack), longest * (1 + slack)))
