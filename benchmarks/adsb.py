@@ -69,18 +69,17 @@ def real(args, rng):
             for tested in (later, by_address[other])
         )
         print(
-            f"{own}'s template: {np.mean(genuine >= thresholds['match']):.1%} of {len(genuine)} own frames match,",
-            end=" ",
-        )
-        print(
-            f"{np.mean(impostor < thresholds['mismatch']):.1%} of {other}'s {len(impostor)} mismatch"
+            f"{own}'s template: {np.mean(genuine >= thresholds['match']):.1%} of its "
+            f"{len(genuine)} frames match, {np.mean(impostor < thresholds['mismatch']):.1%} "
+            f"of {other}'s {len(impostor)} mismatch"
         )
     sent = {frame["message"] for frame in frames}
     noisy = [frames_in([samples + 0.177 * white_noise(rng, len(samples))], 2e6) for _ in range(10)]
     wrong = sum(frame["message"] not in sent for each in noisy for frame in each)
     alerts = sum(len(alerts_in(each)) for each in noisy)
     print(
-        f"With noise, ten seeds: {np.mean([len(each) for each in noisy]):.0f} frames each; {wrong} wrong and {alerts} alerts in all"
+        f"With noise, ten seeds: {np.mean([len(each) for each in noisy]):.0f} frames each; "
+        f"{wrong} wrong and {alerts} alerts in all"
     )
 
 
@@ -116,7 +115,8 @@ def hijacks(args, rng):
                 f"{np.mean(each):.1%}" for each in (replacing <= 10, mixing <= 10, replacing <= 40)
             )
             print(
-                f"| {rate / 1e6:g} MS/s | {shares} | {false.sum():.0f} in {frames.sum():,.0f} frames |",
+                f"| {rate / 1e6:g} MS/s | {shares} | {false.sum():.0f} "
+                f"in {frames.sum():,.0f} frames |",
                 flush=True,
             )
 

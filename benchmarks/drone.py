@@ -148,7 +148,8 @@ def scenes(args, rng):
             counts = np.concatenate(counts)
             heard = f"median {np.median(counts):.0f}, {np.mean(counts <= 8):.0%} by the eighth"
             print(
-                f"| {rate / 1e6:g} MS/s | {busy} | {sum(exact)} of {len(exact)} | {max(slowest):.2f} s | {heard} |",
+                f"| {rate / 1e6:g} MS/s | {busy} | {sum(exact)} of {len(exact)} "
+                f"| {max(slowest):.2f} s | {heard} |",
                 flush=True,
             )
 
@@ -184,7 +185,8 @@ def paper(args, rng):
             event["emitter"]: event for event in events_in(scene) if "emitter" in event
         }.values():
             print(
-                f"| {name} | {link} | `{each['label']}` | {each['category']} | {each['period_s'] * 1e3:.2f} ms |"
+                f"| {name} | {link} | `{each['label']}` | {each['category']} "
+                f"| {each['period_s'] * 1e3:.2f} ms |"
             )
 
 

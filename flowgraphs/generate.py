@@ -1,5 +1,6 @@
 """Writes the .grc files in this folder, so that they can't drift apart. Edit this, not them."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -36,7 +37,7 @@ class Canvas:
         self._connections.append([source, "0", sink, "0"])
 
     def messages(self, *names):
-        for source, sink in zip(names, names[1:], strict=False):
+        for source, sink in itertools.pairwise(names):
             self._connections.append(
                 [source, "out", sink, "attr" if sink == "analogue_filter" else "in"]
             )

@@ -8,7 +8,7 @@ from rffid.model import Model
 from rffid.sim.band import band, controllers
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, hijacked, sky
-from support import read_all
+from support import events_from, read_all
 
 
 @pytest.fixture(scope="session")
@@ -61,3 +61,17 @@ def live_band():
 @pytest.fixture(scope="session")
 def links():
     return Model.for_receiver("drone", None)
+
+
+@pytest.fixture(scope="session")
+def hijack_events(hijack):
+    return events_from("adsb", hijack.path, "--rate", "2.4M")
+
+
+@pytest.fixture(scope="session")
+def emitter(live_band):
+    """A drone.emitter event."""
+    events = events_from(
+        "drone", "-", "--rate", "4M", "--format", "cf32", input=live_band.tobytes()
+    )
+    return next(event for event in events if event["type"] == "drone.emitter")

@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import contextlib
 import json
 import socket
 import subprocess
@@ -18,7 +19,7 @@ from rffid.sim.transponder import pulses_of
 
 RFFID = str(Path(sys.executable).with_name("rffid"))
 ROOT = Path(__file__).parents[1]
-SCHEMA = jsonschema.Draft202012Validator(json.loads(EVENT_SCHEMA.read_text()))
+SCHEMA = jsonschema.Draft7Validator(json.loads(EVENT_SCHEMA.read_text()))
 
 
 def rffid(*args, **options):
@@ -26,6 +27,15 @@ def rffid(*args, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.run(command, capture_output=True, timeout=200, **options)
+
+
+@contextlib.contextmanager
+def running(*command, stdout=subprocess.PIPE):
+    with subprocess.Popen(list(map(str, command)), stdout=stdout) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def events_from(*args, **options):

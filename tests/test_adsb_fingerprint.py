@@ -5,7 +5,7 @@ import pytest
 
 from rffid.adsb.mode_s import with_parity
 from rffid.adsb.reporter import FrameReporter
-from rffid.adsb.verifier import LEARNING_FRAMES, Verifier
+from rffid.adsb.verifier import LEARNING_FRAMES, Print, Verifier
 from rffid.burst import Burst
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
@@ -96,7 +96,7 @@ def test_other_bits_from_the_same_hardware_keep_the_fingerprint(fingerprint, rat
 
 
 def judge(verifier, value, clean=True):
-    return verifier.judge("ABCDEF", np.full(8, float(value)), np.full(8, 0.01), 0, clean)
+    return verifier.judge("ABCDEF", Print(np.full(8, float(value)), np.full(8, 0.01), 0), clean)
 
 
 @pytest.fixture

@@ -30,8 +30,8 @@ while True:
 
 
 @pytest.fixture(scope="module")
-def events(hijack):
-    return events_from("adsb", hijack.path, "--rate", "2.4M")
+def events(hijack_events):
+    return hijack_events
 
 
 def test_a_hijack_is_caught(hijack, events):

@@ -13,10 +13,14 @@ class FrontEnd(NamedTuple):
     receiver: str
     prepare: Callable[[Samples, Fields], dict[str, Floats]]
     shapes: dict[str, tuple[int, ...]]  # of each input, less the batch
+    # Parts of the inputs that a person can read, to be kept as fields of the burst.
+    shown: Callable[[dict[str, Floats]], Fields] = lambda inputs: {}
 
 
 # Users' models depend on these. To change what one computes, add a version.
 FRONT_ENDS = {
-    ("adsb-pulse-fit", 1): FrontEnd("adsb", adsb.pulse_fit, {"features": (adsb.FEATURES,)}),
+    ("adsb-pulse-fit", 1): FrontEnd(
+        "adsb", adsb.pulse_fit, {"features": (adsb.FEATURES,)}, adsb.shown
+    ),
     ("drone-modulation", 1): FrontEnd("drone", drone.modulation, {"features": (drone.FEATURES,)}),
 }

@@ -97,7 +97,8 @@ class Model:
         wanted = str(self.card.denoise) if self.card.denoise else None
         if (done := burst.fields.get("denoised")) != wanted:
             raise ValueError(f"the model wants denoising {wanted}, and the burst had {done}")
-        return Prepared(burst, self._prepare(*burst))
+        inputs = self._front_end.prepare(*burst)
+        return Prepared(Burst(burst.samples, burst.fields | self._front_end.shown(inputs)), inputs)
 
     def run(self, prepared: Sequence[Prepared]) -> list[Burst]:
         results = []
@@ -123,7 +124,7 @@ class Model:
         front_end = FRONT_ENDS.get((name, version))
         if front_end is None or front_end.receiver != self.card.receiver:
             raise InputError(f"this release has no front end {name} version {version}")
-        self._prepare = front_end.prepare
+        self._front_end = front_end
         inputs = self._session.get_inputs()
         shapes = {each.name: tuple(each.shape[1:]) for each in inputs}
         if shapes != front_end.shapes or any(each.type != "tensor(float)" for each in inputs):

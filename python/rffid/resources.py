@@ -13,4 +13,5 @@ def _folder(in_checkout: str) -> Path:
 MODELS = _folder("models")
 FLOWGRAPHS = _folder("flowgraphs")
 GRC_BLOCKS = _folder("gr-rffid/grc")
+DASHBOARD = _PACKAGE / "monitor/page"
 EVENT_SCHEMA = _PACKAGE / "events.schema.json"

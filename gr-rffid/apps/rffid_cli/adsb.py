@@ -5,9 +5,10 @@ import argparse
 from gnuradio import rffid
 
 from rffid.model import Model
+from rffid.outlets.beast import BeastOutlet
 from rffid_cli import options
 from rffid_cli.sensor import Sensor
-from rffid_cli.sources import is_live, open_source
+from rffid_cli.sources import open_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,20 +16,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
     choice.add_argument("--no-fingerprint", action="store_true", help="decode only")
-    parser.add_argument(
-        "--position",
-        type=options.position,
-        metavar="LAT,LON",
-        help="of the antenna, to place taxiing aircraft",
-    )
+    parser.add_argument("--beast", metavar="[HOST:]PORT", help="serve the Beast binary feed")
     options.add_outputs(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     model = None if args.no_fingerprint else Model.for_receiver("adsb", args.model)
-    with Sensor(args, is_live(args)) as sensor:
-        source = open_source(args, "adsb")
+    source = open_source(args, "adsb")
+    with Sensor(args, source.live) as sensor:
         receiver = rffid.adsb_receiver(
-            source.rate, model, source.freq, source.live, source.gapped, args.position
+            source.rate,
+            model,
+            source.freq,
+            source.live,
+            source.gapped,
+            args.position,
+            sensor.alarm_folder,
         )
+        if args.beast:
+            # With both, --wait-for counts ZMQ's subscribers.
+            awaited = 0 if args.zmq else args.wait_for
+            sensor.add(BeastOutlet(args.beast, source.rate, awaited, sensor.interrupted))
         sensor.run(source, receiver)

@@ -6,8 +6,10 @@ from pathlib import Path
 from gnuradio import gr, rffid
 
 from rffid.errors import InputError
+from rffid.radios import parse_radio
 from rffid_cli import display, options, runner
-from rffid_cli.sources import is_live, open_source
+from rffid_cli.signals import interruptible
+from rffid_cli.sources import open_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if is_live(args) and not args.freq:
+    if parse_radio(args.source) and not args.freq:
         raise InputError("say where to listen, such as --freq 1090M")
-    with runner.private_stdout(), runner.interruptible() as interrupted:
+    with runner.private_stdout(), interruptible() as interrupted:
         source = open_source(args, "drone" if (args.freq or 0) > 2e9 else "adsb")
         sink = rffid.sigmf_sink(
             args.out, source.rate, source.freq, source.live, source.gapped, source.about

@@ -29,7 +29,7 @@ CHECKS = (
         "import numpy, pmt; from gnuradio import blocks, gr;"
         "blocks.vector_source_c(numpy.ones(3, 'c8')); pmt.to_pmt(numpy.ones(3, 'c8'));"
         "print('NumPy', numpy.__version__, 'suits GNU Radio')",
-        "install the major version that GNU Radio was built for; on Debian 12, pip install 'numpy<2'",
+        "install the version that GNU Radio was built for; on Debian 12: pip install 'numpy<2'",
     ),
     Check(
         "ONNX Runtime",

@@ -8,7 +8,7 @@ from rffid.errors import InputError
 from rffid.model import Model
 from rffid_cli import options
 from rffid_cli.sensor import Sensor
-from rffid_cli.sources import is_live, open_source
+from rffid_cli.sources import open_source
 from rffid_cli.sweep import Sweep
 
 
@@ -23,16 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     model = None if args.no_classify else Model.for_receiver("drone", args.model)
-    with Sensor(args, is_live(args)) as sensor:
-        source = open_source(args, "drone")
-        if not args.sweep:
-            sensor.run(
-                source,
-                rffid.drone_receiver(source.rate, model, source.freq, source.live, source.gapped),
-            )
-            return
-        if source.retune is None or source.gapped or args.freq:
-            raise InputError("--sweep needs a radio, a --rate that it can stream, and no --freq")
-        sweep = Sweep(source.rate)
-        receiver = rffid.drone_receiver(source.rate, model, source.freq, True, away_s=sweep.cycle_s)
-        sensor.run(source, receiver, sweep.steering(source.retune, receiver.finder.timeline))
+    source = open_source(args, "drone")
+    if args.sweep and (source.retune is None or source.gapped or args.freq):
+        raise InputError("--sweep needs a radio, a --rate that it can stream, and no --freq")
+    sweep = Sweep(source.rate)
+    with Sensor(args, source.live) as sensor:
+        away_s = sweep.cycle_s if args.sweep else 0
+        receiver = rffid.drone_receiver(
+            source.rate, model, source.freq, source.live, source.gapped, away_s, sensor.alarm_folder
+        )
+        retune = source.retune if args.sweep else None
+        sensor.run(source, receiver, retune and sweep.steering(retune, receiver.finder.timeline))

@@ -15,6 +15,10 @@ COMMANDS = {
     "drone": "find 2.4 GHz bursts, name their links, and follow each controller",
     "capture": "record the raw stream as SigMF, to replay later",
     "simulate": "write a simulated scene as SigMF, with the truth as annotations",
+    "watch": "show sensors' events in the terminal, as JSON, or to a command",
+    "dashboard": "show sensors' events on a web page",
+    "cot": "send sensors' events to TAK as Cursor-on-Target",
+    "keys": "make CURVE keys, for events that cross a network",
     "grc": "open GNU Radio Companion so that it finds our blocks",
     "doctor": "check the installation, and say how to mend it",
 }

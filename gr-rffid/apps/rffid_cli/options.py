@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from pathlib import Path
 
 _QUANTITY = re.compile(r"(.+?)\s*([kKmMgG]?)(?:Hz|S/s|sps)?", re.IGNORECASE)
 _PREFIXES = {"": 0, "k": 3, "m": 6, "g": 9}
@@ -41,7 +42,7 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "source",
         metavar="SOURCE",
-        help="a recording, - (standard input), usrp[:ARGS], pluto[:URI], zedboard:URI or soapy:ARGS",
+        help="a recording, - (stdin), usrp[:ARGS], pluto[:URI], zedboard:URI or soapy:ARGS",
     )
     group.add_argument("--rate", type=hertz, help="samples a second, such as 2.4M")
     group.add_argument("--freq", type=hertz, help="centre frequency, such as 1090M")
@@ -65,4 +66,9 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="wait for N subscribers, and never run ahead of them",
     )
+    group.add_argument(
+        "--keys", type=Path, metavar="DIR", help="the sensor's folder from rffid keys"
+    )
+    group.add_argument("--log", type=Path, metavar="DIR", help="keep events, and each alert's IQ")
+    group.add_argument("--position", type=position, metavar="LAT,LON", help="of the antenna")
     group.add_argument("--sensor", default="rffid", metavar="NAME", help="our name in events")

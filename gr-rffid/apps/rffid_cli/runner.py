@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -16,21 +15,6 @@ from rffid_cli.sources import Source
 
 # A radio's destructor can hang, so the process ends with these still alive.
 _flowgraphs: list[object] = []
-
-
-@contextlib.contextmanager
-def interruptible() -> Iterator[threading.Event]:
-    """An event that Ctrl-C or SIGTERM sets. A second signal ends the process at once."""
-    interrupted = threading.Event()
-
-    def interrupt(number: int, frame: object) -> None:
-        interrupted.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    with contextlib.ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            restore.callback(signal.signal, number, signal.signal(number, interrupt))
-        yield interrupted
 
 
 @contextlib.contextmanager

@@ -41,10 +41,6 @@ def replay(recording: Recording, seconds: float | None = None, pace: float | Non
     )
 
 
-def is_live(args: argparse.Namespace) -> bool:
-    return parse_radio(args.source) is not None
-
-
 def open_source(args: argparse.Namespace, receiver: str) -> Source:
     """`receiver` chooses a radio's defaults."""
     if (named := parse_radio(args.source)) is None:
@@ -59,7 +55,7 @@ def open_source(args: argparse.Namespace, receiver: str) -> Source:
     gapped = rate > radio.streams_up_to
     if gapped:
         display.note(
-            f"A {radio.title} can't stream {rate / 1e6:g} MS/s, so it will listen in gapped stretches."
+            f"A {radio.title} can't stream {rate / 1e6:g} MS/s, so it will listen with gaps."
         )
     driver = drivers.DRIVERS[radio.driver]
     settings = drivers.Settings(address, rate, freq, gain_db, _GAPPED_BUFFER if gapped else None)

@@ -80,6 +80,7 @@ _CODECS = {
     "confidence": _REAL,
     "embedding": _REALS,
     "variance": _REALS,
+    "phase_curve": _REALS,
     "type": _WORD,
 }
 # A field that another module's block added is passed on as the PMT that it is.

@@ -1,5 +1,7 @@
 """The adsb_receiver hierarchical block."""
 
+from pathlib import Path
+
 from rffid.model import Model
 
 from ._receiver import Receiver
@@ -18,6 +20,9 @@ class adsb_receiver(Receiver):
         live: bool = False,
         gapped: bool = False,
         position: tuple[float, float] | None = None,
+        alarm_folder: Path | None = None,
     ) -> None:
         finder = adsb_finder(rate, freq, live, gapped)
-        super().__init__("adsb_receiver", finder, model, adsb_verifier(model, position))
+        super().__init__(
+            "adsb_receiver", finder, model, adsb_verifier(model, position, alarm_folder)
+        )

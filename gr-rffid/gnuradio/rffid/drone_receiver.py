@@ -1,5 +1,7 @@
 """The drone_receiver hierarchical block."""
 
+from pathlib import Path
+
 from rffid.model import Model
 
 from ._receiver import Receiver
@@ -18,7 +20,11 @@ class drone_receiver(Receiver):
         live: bool = False,
         gapped: bool = False,
         away_s: float = 0,
+        alarm_folder: Path | None = None,
     ) -> None:
         super().__init__(
-            "drone_receiver", burst_capture(rate, freq, live, gapped), model, drone_tracker(away_s)
+            "drone_receiver",
+            burst_capture(rate, freq, live, gapped),
+            model,
+            drone_tracker(away_s, alarm_folder),
         )

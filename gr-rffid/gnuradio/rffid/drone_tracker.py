@@ -1,21 +1,19 @@
 """The drone_tracker block."""
 
-from rffid.burst import Burst
+from pathlib import Path
+
 from rffid.drone.reporter import BurstReporter
 from rffid.events import Event
 
-from ._flow import PduBlock
+from ._pool import PoolBlock
 
 
-class drone_tracker(PduBlock):
+class drone_tracker(PoolBlock):
     """Turns bursts into `drone.burst` events, and groups them into `drone.emitter`."""
 
-    def __init__(self, away_s: float = 0) -> None:
-        super().__init__("drone_tracker")
+    def __init__(self, away_s: float = 0, alarm_folder: Path | None = None) -> None:
         self._reporter = BurstReporter(away_s)
-
-    def handle(self, item: Burst) -> list[Event]:
-        return self._reporter.report(item.fields)
+        super().__init__("drone_tracker", self._reporter.report, alarm_folder)
 
     def handle_tick(self, status: Event) -> list[Event]:
-        return self._reporter.tick(status)
+        return super().handle_tick(status) + self._reporter.tick(status)

@@ -67,6 +67,7 @@ class FrameFinder:
                         "message": message,
                         "repaired_bits": each.repaired_bits,
                         "snr_db": each.snr_db,
+                        "level_db": each.level_db,
                         "cfo_hz": each.cfo_hz,
                         "coherence": each.coherence,
                         "clipped": each.clipped,

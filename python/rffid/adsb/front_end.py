@@ -53,6 +53,10 @@ def pulse_fit(samples: Samples, fields: Fields) -> dict[str, Floats]:
     return {"features": features}
 
 
+def shown(inputs: dict[str, Floats]) -> Fields:
+    return {"phase_curve": inputs["features"][0, :SEGMENTS]}
+
+
 @kernel
 def _features(
     samples: Samples,

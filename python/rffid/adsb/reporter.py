@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyModeS
 
-from rffid.adsb.verifier import UNCHECKED, Judgement, Verifier
+from rffid.adsb.verifier import UNCHECKED, Judgement, Print, Verifier
 from rffid.burst import Fields
 from rffid.events import Event, rfc3339
 
@@ -38,6 +38,7 @@ class FrameReporter:
             "icao": icao,
             "repaired_bits": repaired_bits,
             "snr_db": round(fields["snr_db"], 1),
+            "level_dbfs": round(fields["level_db"], 1),
             "cfo_hz": round(cfo_hz),
             "decoded": dict(decoded),
             "verdict": verdict,
@@ -66,4 +67,5 @@ class FrameReporter:
         if not (math.isfinite(sum(embedding.tolist())) and min(variance.tolist()) > 0):
             raise ValueError("the embedding isn't finite, or its variance isn't positive")
         clean = not repaired_bits and fields["clipped"] < _CLIPPED
-        return self._verifier.judge(icao, embedding, variance, cfo_hz, clean)
+        frame = Print(embedding, variance, cfo_hz, fields.get("phase_curve"))
+        return self._verifier.judge(icao, frame, clean)

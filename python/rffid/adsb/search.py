@@ -50,6 +50,7 @@ class Candidate(NamedTuple):
     repaired_bits: int
     probability: float
     snr_db: float
+    level_db: float
     cfo_hz: float
     coherence: float
     clipped: float
@@ -92,6 +93,7 @@ def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate]
                     found["repaired_bits"],
                     found["probability"],
                     10 * math.log10(snr),
+                    10 * math.log10(power + 1e-30),
                     offset * CHIP_RATE,
                     coherence,
                     clipped_share(raw[start:stop]),

@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from rffid.events import Batch, Event
 
+STALE_AFTER_S = 5.0  # a sensor's status comes each second
+FORGOTTEN_AFTER_S = 300.0
 _MOST_ROWS = 2000
-_DETAILS = ("callsign", "altitude", "groundspeed", "track", "latitude", "longitude")
+_MEASURES = ("altitude", "groundspeed", "track", "latitude", "longitude")
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
@@ -25,11 +27,14 @@ class Aircraft:
     score: float | None = None
     snr_db: float = 0.0
     details: dict[str, Any] = field(default_factory=dict)
-    seen: float = 0.0  # by this machine's monotonic clock
+    seen: float = 0.0
 
 
 class Board:
-    """An `Outlet` that keeps the latest of everything. Hold `lock` to read it."""
+    """An `Outlet` that keeps the latest of everything. Hold `lock` to read it.
+
+    Each row, and each event kept, has `seen`: when it came, by time.monotonic.
+    """
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -37,45 +42,79 @@ class Board:
 
     def clear(self) -> None:
         self.counts: Counter[str] = Counter()
+        self.troubles: Counter[str] = Counter()  # of the subscriber that feeds us, if any
         self.aircraft: OrderedDict[str, Aircraft] = OrderedDict()
-        self.emitters: OrderedDict[tuple[str, int], Event] = OrderedDict()
+        self.emitters: OrderedDict[tuple[str, str, int], Event] = OrderedDict()
         self.alerts: deque[Event] = deque(maxlen=100)
+        self.hops: deque[tuple[float, Event]] = deque(maxlen=1500)
         self.statuses: OrderedDict[tuple[str, str], Event] = OrderedDict()
 
     def send(self, batch: Batch) -> None:
+        now = time.monotonic()
         with self.lock:
             for event, _ in batch:
-                self._note(event)
-
-    def _note(self, event: Event) -> None:
-        kind = event["type"]
-        self.counts[kind] += 1
-        if kind == "adsb.frame":
-            self._frame(event)
-        elif kind == "adsb.alert":
-            self.alerts.append(event)
-            self._aircraft(event["icao"]).alerts += 1
-        elif kind == "drone.emitter":
-            _keep(self.emitters, (event["sensor"], event["emitter"]), event)
-        elif kind == "status":
-            _keep(self.statuses, (event["sensor"], event["receiver"]), event)
+                self._note(event, now)
 
     def close(self) -> None:
         """The picture outlives the run, for its summary."""
 
-    def _aircraft(self, icao: str) -> Aircraft:
-        return _keep(self.aircraft, icao, self.aircraft.get(icao) or Aircraft(icao))
+    def forget(self, older_than_s: float) -> None:
+        """Drop aircraft and emitters that have been silent for that long."""
+        limit = time.monotonic() - older_than_s
+        with self.lock:
+            while self.aircraft and next(iter(self.aircraft.values())).seen < limit:
+                self.aircraft.popitem(last=False)
+            while self.emitters and next(iter(self.emitters.values()))["seen"] < limit:
+                self.emitters.popitem(last=False)
 
-    def _frame(self, event: Event) -> None:
-        aircraft, decoded = self._aircraft(event["icao"]), event["decoded"]
+    def _note(self, event: Event, now: float) -> None:
+        kind = event["type"]
+        if kind == "adsb.frame":
+            self._frame(event, now)
+        elif kind == "adsb.alert":
+            self.alerts.append(event | {"seen": now})
+            self._aircraft(event["icao"], now).alerts += 1
+        elif kind == "drone.burst":
+            if event["category"] != "other":
+                self.hops.append((now, event))
+        elif kind == "drone.emitter":
+            key = event["sensor"], event["run"], event["emitter"]
+            _keep(self.emitters, key, event | {"seen": now})
+        elif kind == "status":
+            _keep(self.statuses, (event["sensor"], event["receiver"]), event | {"seen": now})
+        else:
+            return
+        self.counts[kind] += 1
+
+    def _aircraft(self, icao: str, now: float) -> Aircraft:
+        aircraft = _keep(self.aircraft, icao, self.aircraft.get(icao) or Aircraft(icao))
+        aircraft.seen = now
+        return aircraft
+
+    def _frame(self, event: Event, now: float) -> None:
+        aircraft, decoded = self._aircraft(event["icao"], now), event["decoded"]
         aircraft.frames += 1
-        aircraft.snr_db, aircraft.seen = event["snr_db"], time.monotonic()
+        aircraft.snr_db = event["snr_db"]
         aircraft.mismatches += event["verdict"] == "mismatch"
         if event["verdict"] != "unchecked":
             aircraft.verdict, aircraft.score = event["verdict"], event["score"]
-        for name in _DETAILS:
-            if decoded.get(name) is not None:
-                aircraft.details[name] = decoded[name]
+        for name in _MEASURES:
+            if isinstance(value := decoded.get(name), int | float):
+                aircraft.details[name] = value
+        if isinstance(callsign := decoded.get("callsign"), str):
+            aircraft.details["callsign"] = callsign
+
+
+def condition(status: Event) -> str:
+    """A kept status's `health`, unless the sensor has stopped or fallen silent."""
+    if status["final"]:
+        return "stopped"
+    return "stale" if time.monotonic() - status["seen"] > STALE_AFTER_S else str(status["health"])
+
+
+def printable(text: str) -> str:
+    """Text from the air or the network, without what could steer a terminal or break XML."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def _keep(rows: OrderedDict[Key, Row], key: Key, row: Row) -> Row:

@@ -8,16 +8,14 @@ from rich.table import Table
 from rich.text import Text
 
 from rffid.events import Event
-from rffid.monitor.board import Aircraft, Board
+from rffid.monitor.board import Aircraft, Board, condition, printable
 
 TROUBLES = ("overflows", "dropped", "errors")
 _STYLES = {"match": "green", "mismatch": "bold red", "drone": "bold red", "unknown": "yellow"}
 
 
 def plain(value: Any, spec: str = "", style: str = "") -> Text:
-    """Text from the air or the network, with no power over the terminal."""
-    text = "" if value is None else format(value, spec)
-    return Text("".join(c if c.isprintable() else "?" for c in text), style)
+    return Text(printable("" if value is None else format(value, spec)), style)
 
 
 def tables(board: Board, most_rows: int | None = None) -> RenderableType:
@@ -28,13 +26,13 @@ def tables(board: Board, most_rows: int | None = None) -> RenderableType:
     parts: list[RenderableType] = []
     if aircraft:
         # Where not all fit, those with alerts and then the latest heard are shown.
-        shown = sorted(aircraft[::-1], key=lambda each: not each.alerts)[:most_rows]
+        shown = sorted(aircraft, key=lambda each: (not each.alerts, -each.seen))[:most_rows]
         shown.sort(key=lambda each: each.icao)
         headings = "Address Callsign Feet Knots SNR Frames Mismatches Score Verdict"
         parts.append(_table(headings, map(_aircraft_row, shown)))
     if emitters:
         latest = sorted(emitters[::-1][:most_rows], key=lambda each: each["emitter"])
-        headings = "Emitter Link Category Since Period Channels Bursts State"
+        headings = "Sensor Emitter Link Category Since Period Channels Bursts State"
         parts.append(_table(headings, map(_emitter_row, latest)))
     parts += map(_alert_line, alerts[-5:] if most_rows else alerts)
     return Group(*parts)
@@ -44,16 +42,19 @@ def health(board: Board) -> RenderableType:
     """A line for each receiver of each sensor."""
     with board.lock:
         statuses = list(board.statuses.values())
-    return Group(*map(_health_line, statuses))
+    troubles = ", ".join(f"{name} {count:,}" for name, count in (+board.troubles).items())
+    return Group(
+        *map(_health_line, statuses), *([plain(troubles, style="yellow")] if troubles else [])
+    )
 
 
 def _health_line(status: Event) -> Text:
-    state = "stopped" if status["final"] else status["health"]
+    state = condition(status)
     facts = [f"{status['sensor']} {status['receiver']}: {state}", f"{status['rate'] / 1e6:g} MS/s"]
     facts += [f"noise {status['noise_dbfs']:.0f} dBFS"] if status["noise_dbfs"] else []
     facts += [f"hears {status['heard']:.0%} of the time"] if status["heard"] < 0.99 else []
     facts += [f"{name} {status[name]:,}" for name in TROUBLES if status[name]]
-    return plain(", ".join(facts), style="" if state == "ok" else "yellow")
+    return plain(", ".join(facts), style={"ok": "", "stale": "bold red"}.get(state, "yellow"))
 
 
 def _table(headings: str, rows: Iterable[list[Text]]) -> Table:
@@ -78,6 +79,7 @@ def _aircraft_row(aircraft: Aircraft) -> list[Text]:
 def _emitter_row(emitter: Event) -> list[Text]:
     period = emitter["period_s"]
     return [
+        plain(emitter["sensor"]),
         plain(emitter["emitter"]),
         plain(emitter["unit"] or emitter["label"]),
         plain(emitter["category"], style=_STYLES.get(emitter["category"], "")),
