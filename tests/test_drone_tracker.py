@@ -86,12 +86,14 @@ def test_a_sloppy_controller_is_still_one_emitter(jitter_s):
     assert len(latest(track(heard("fasst", 10, jitter_s=jitter_s)))) == 1
 
 
-def test_lost_samples_do_not_make_a_second_emitter():
-    shifted = [
-        each._replace(at_s=each.at_s + 0.0041 * (each.at_s > 2)) for each in heard("accst", 5)
+def test_lost_samples_make_no_more_emitters():
+    sightings = [
+        each for seed, name in enumerate(FIVE_CONTROLLERS) for each in heard(name, 6, seed=seed)
     ]
-    (emitter,) = latest(track(shifted))
-    assert emitter["bursts"] > 0.9 * len(shifted)
+    shifted = [each._replace(at_s=each.at_s + 0.0041 * int(each.at_s)) for each in sightings]
+    emitters = latest(track(shifted))
+    assert len(emitters) == 5
+    assert sum(each["bursts"] for each in emitters) > 0.9 * len(shifted)
 
 
 def test_an_emitter_is_new_then_updated_then_lost():

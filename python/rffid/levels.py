@@ -16,7 +16,7 @@ def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
         stretch = samples[index * stride : index * stride + cell]
         total, power = 0j, 0.0
         for n in range(cell):
-            value = np.complex128(stretch[n])
+            value = stretch[n] + 0j
             total += value
             power += value.real**2 + value.imag**2
         means[index] = total / cell

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 import pmt
+from numpy.typing import NDArray
 
 from rffid.burst import Burst
 from rffid.events import Event, encode
@@ -21,7 +22,8 @@ class _Vector:
 
     def __init__(self, subtype: int, dtype: type, holds: Callable[[Pmt], bool]) -> None:
         self._subtype, self._holds = subtype, holds
-        self._native, self._wire = np.dtype(dtype), np.dtype(dtype).newbyteorder(">")
+        self._native: np.dtype[Any] = np.dtype(dtype)
+        self._wire = self._native.newbyteorder(">")
 
     def pack_bytes(self, items: bytes) -> Pmt:
         count = len(items) // self._wire.itemsize
@@ -32,10 +34,10 @@ class _Vector:
             raise TypeError(f"expected a vector of {self._native}")
         return bytes(pmt.serialize_str(vector)[self._HEADER.size :])
 
-    def pack(self, values: np.ndarray) -> Pmt:
+    def pack(self, values: NDArray[Any]) -> Pmt:
         return self.pack_bytes(values.astype(self._wire).tobytes())
 
-    def unpack(self, vector: Pmt) -> np.ndarray:
+    def unpack(self, vector: Pmt) -> NDArray[Any]:
         return np.frombuffer(self.unpack_bytes(vector), self._wire).astype(self._native)
 
 

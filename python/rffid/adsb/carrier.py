@@ -52,7 +52,7 @@ def measure_carrier(
         for apart in (4, 12, 36, 100):
             residual += cmath.phase(_step(sums, apart, residual)) / (2 * math.pi * apart)
         offset += residual
-    return offset, coherence, power / max(count, 1)
+    return float(offset), coherence, power / max(count, 1)
 
 
 @kernel

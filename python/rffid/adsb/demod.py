@@ -328,7 +328,8 @@ def _repair(pull: Floats, bond: Floats, bits: Integers) -> tuple[int, float]:
     flipped = 0
     for run in range(len(costs)):
         if best >> run & 1:
-            bits[runs[run, 0] : runs[run, 1] + 1] *= -1
+            for index in range(runs[run, 0], runs[run, 1] + 1):
+                bits[index] = -bits[index]
             flipped += runs[run, 1] + 1 - runs[run, 0]
     return flipped, math.exp(-limit) if best else 0.0
 

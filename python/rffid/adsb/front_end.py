@@ -115,7 +115,8 @@ def _features(
     shape = np.concatenate((pulse, merge)) * scale
     parts = (_bend(gains), levels - levels.mean(), shape.real, shape.imag)
     features = np.concatenate((*parts, np.array(conditions)))
-    return features.astype(np.float32).reshape(1, -1)
+    row: Floats = features.astype(np.float32).reshape(1, -1)
+    return row
 
 
 @kernel
@@ -187,7 +188,8 @@ def _fit_gains(
 def _inverses(gains: Complexes) -> Complexes:
     """Bounded, so that a segment that has faded or is missing can't dominate."""
     powers = gains.real**2 + gains.imag**2
-    return gains.conjugate() / np.maximum(powers, powers.mean() / 4 + 1e-300)
+    fitted: Complexes = gains.conjugate() / np.maximum(powers, powers.mean() / 4 + 1e-300)
+    return fitted
 
 
 @kernel
@@ -302,4 +304,5 @@ def _bend(gains: Complexes) -> Floats:
     for k in range(1, SEGMENTS):
         phases[k] = phases[k - 1] + cmath.phase(gains[k] * gains[k - 1].conjugate())
     time = np.arange(SEGMENTS) - (SEGMENTS - 1) / 2
-    return phases - phases.mean() - time * (phases * time).sum() / (time * time).sum()
+    bend: Floats = phases - phases.mean() - time * (phases * time).sum() / (time * time).sum()
+    return bend

@@ -92,10 +92,14 @@ class Emitter:
     def last(self) -> Sighting:
         return self.recent[-1]
 
-    def silence(self, now_s: float) -> float:
-        """How long we haven't heard it, in multiples of the usual wait."""
-        usual_s = (self.last.at_s - self.recent[0].at_s) / max(len(self.recent) - 1, 1)
-        return (now_s - self.last.at_s) / max(usual_s, 1e-3)
+    def turnout(self, since_s: float, now_s: float) -> tuple[int, float]:
+        """Its bursts between these times, and how many its earlier pace would give."""
+        times = [each.at_s for each in self.recent if each.label == self.label]
+        earlier = [at_s for at_s in times if at_s <= since_s]
+        if len(earlier) < 2:
+            earlier = [each.at_s for each in self.recent]
+        usual_s = (earlier[-1] - earlier[0]) / max(len(earlier) - 1, 1)
+        return sum(at_s > since_s for at_s in times), (now_s - since_s) / max(usual_s, 1e-3)
 
     def add(self, sighting: Sighting) -> None:
         self.bursts += 1

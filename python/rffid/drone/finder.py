@@ -8,7 +8,8 @@ import numpy as np
 from rffid.arrays import Samples
 from rffid.burst import Burst
 from rffid.drone.downmix import Cut, Downmixer
-from rffid.drone.regions import Picture, find_regions
+from rffid.drone.picture import Picture
+from rffid.drone.regions import find_regions
 from rffid.drone.spectrogram import COLUMN, Spectrogram, bins_for
 from rffid.drone.time_edges import between_silences
 from rffid.errors import InputError

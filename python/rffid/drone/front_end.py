@@ -19,7 +19,8 @@ _HEAD = 128  # samples in which a wide burst's training symbols lie
 
 def _bands(last: int, count: int) -> Integers:
     """Edges of bands that widen in proportion, from 1 to `last`."""
-    return np.unique(np.geomspace(1, last, count).round().astype(np.int64))
+    edges: Integers = np.unique(np.geomspace(1, last, count).round().astype(np.int64))
+    return edges
 
 
 _SPECTRUM_BANDS = np.linspace(0, LENGTH, 65).astype(np.int64)

@@ -127,7 +127,7 @@ def _grow(picture: Picture, column: int, length: int, k: int) -> tuple[Box, Floa
         if box == previous:
             break
         excess, background = spectrum_of(picture, box)
-        k = low + np.argmax(excess[low : high + 1])
+        k = low + int(np.argmax(excess[low : high + 1]))
     return box, excess, evidence, is_open
 
 
@@ -137,7 +137,7 @@ def _strongest_frame(picture: Picture, column: int, length: int, k: int) -> int:
         picture.columns[column : column + length, k]
         - 3 * picture.known[column : column + length, k]
     )
-    first = (column + np.argmax(clear)) * COLUMN
+    first = (column + int(np.argmax(clear))) * COLUMN
     return first + int(np.argmax(picture.power[first : first + COLUMN, k]))
 
 

@@ -23,7 +23,8 @@ _ANY_PERIOD_S = (0.9e-3, 60e-3)
 _PERIOD_SPREAD = 0.03
 # Bursts, and nats of evidence from their timing. A named link has its label behind it.
 _NAMED, _UNNAMED = (4, 7.0), (8, 22.0)
-_LOST_AFTER_S, _LOST_AFTER_WAITS = 3.0, 12
+_LOST_AFTER_S, _LOST_AFTER_BURSTS = 3.0, 12
+_MISSED_BURSTS = 8  # before another rhythm is taken to be the same emitter's new one
 _MOST_EMITTERS = 100
 
 
@@ -50,7 +51,7 @@ class Tracker:
         """Call each second: news of each emitter that was heard, or has gone."""
         events = []
         for emitter in list(self._emitters):
-            is_overdue = emitter.silence(now_s) > _LOST_AFTER_WAITS
+            is_overdue = emitter.turnout(emitter.last.at_s, now_s)[1] > _LOST_AFTER_BURSTS
             if is_overdue and now_s - emitter.last.at_s > self._lost_after_s:
                 self._emitters.remove(emitter)
                 events.append(emitter.report("lost"))
@@ -116,12 +117,15 @@ class Tracker:
             if label not in (emitter.label, UNKNOWN):
                 continue
             is_kin = emitter.label == label
-            is_alike = any(known.last.is_like(beat.last) for known in emitter.beats)
-            if is_kin and is_alike and emitter.last.at_s < members[0].at_s:
-                # It may have changed its timing, or we may have lost samples. Wait and see.
-                if emitter.silence(beat.last.at_s) > _LOST_AFTER_WAITS:
+            is_alike = label != UNKNOWN or any(
+                each.last.is_like(beat.last) for each in emitter.beats
+            )
+            if is_kin and is_alike:
+                # It may have changed its timing, or we may have lost samples.
+                heard, expected = emitter.turnout(members[0].at_s, beat.last.at_s)
+                if expected >= _MISSED_BURSTS and heard < expected / 4:
                     emitter.beats.clear()
-                is_in_doubt = True
+                is_in_doubt |= heard < max(expected / 4, 1)
             if (is_kin and not emitter.beats) or _is_same_sender(emitter, beat, members):
                 emitter.beats.append(beat)
                 for sighting in self._collect(beat, members):
@@ -168,7 +172,8 @@ def _shelf(sighting: Sighting) -> int:
 def _is_doubtful(sighting: Sighting, beat: Beat) -> bool:
     """As opposed to a whole burst from another unit that happens to share the slot."""
     is_faint = sighting.level_db < beat.last.level_db - 20 and sighting.at_s - beat.last.at_s < 3e-4
-    return sighting.label == UNKNOWN or sighting.at_edge or is_faint
+    is_short = sighting.duration_s < 0.7 * beat.duration_s
+    return sighting.label == UNKNOWN or sighting.at_edge or is_faint or is_short
 
 
 def _name_if_known(emitter: Emitter) -> None:
@@ -187,6 +192,8 @@ def _rhythm_of(
     """The rhythm that the newest of `ours` keeps, and its members, oldest first."""
     newest = ours[0]
     fewest, least_evidence = _NAMED if link.category == "drone" else _UNNAMED
+    # One link's stray and broken bursts mustn't add up to a second controller.
+    least_evidence += 6 * is_timed
     if len(ours) < fewest:
         return None
     ranges = [

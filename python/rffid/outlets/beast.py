@@ -15,7 +15,7 @@ _BACKLOG = 1000  # batches held for each client
 
 def beast_frame(event: Event, rate: float) -> bytes:
     message = bytes.fromhex(event["hex"])
-    ticks = round((event["sample"] / rate + _STAMPED_AT_S) * _CLOCK_HZ) % (1 << 48)
+    ticks: int = round((event["sample"] / rate + _STAMPED_AT_S) * _CLOCK_HZ) % (1 << 48)
     level = min(max(round(255 * 10 ** (event["level_dbfs"] / 20)), 1), 255)
     body = ticks.to_bytes(6) + bytes([level]) + message
     return _ESCAPE + (b"3" if len(message) == 14 else b"2") + body.replace(_ESCAPE, 2 * _ESCAPE)

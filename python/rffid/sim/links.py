@@ -57,7 +57,9 @@ _BARKER = np.array([1, 0, 1, 1, 0, 1, 1, 1, 0, 0, 0])
 
 
 def _fasst_chips(rng: Generator, count: int) -> Integers:
-    return (packet("aa" * 8 + "2bb1", whitened=False)(rng, count // 11)[:, None] ^ _BARKER).ravel()
+    return np.asarray(
+        (packet("aa" * 8 + "2bb1", whitened=False)(rng, count // 11)[:, None] ^ _BARKER).ravel()
+    )
 
 
 _ZIGBEE_FIRST = np.array([np.roll(bits_of("d9c3522e"), 4 * shift) for shift in range(8)])
@@ -75,8 +77,9 @@ def random_phases(order: int, rng: Generator, count: int) -> Complexes:
 
 
 def _edr_symbols(rng: Generator, count: int) -> Complexes:
-    return random_phases(int(rng.choice([4, 8])), rng, count) * np.exp(
-        0.25j * np.pi * np.arange(count)
+    return np.asarray(
+        random_phases(int(rng.choice([4, 8])), rng, count)
+        * np.exp(0.25j * np.pi * np.arange(count))
     )
 
 
@@ -85,7 +88,9 @@ def _dsss_chips(rng: Generator, count: int) -> Complexes:
     header, kind = int(rng.choice([96, 192])), rng.integers(3)
     words = np.r_[random_phases(2, rng, header), random_phases(4 if kind else 2, rng, count // 11)]
     chips = (words[:, None] * (2 * _BARKER - 1)).ravel()
-    return np.r_[chips[: 11 * header], random_phases(4, rng, count)] if kind == 2 else chips
+    return np.asarray(
+        np.r_[chips[: 11 * header], random_phases(4, rng, count)] if kind == 2 else chips
+    )
 
 
 _SHORT_TRAINING = np.zeros(53, complex)
@@ -96,7 +101,7 @@ _LONG_TRAINING = 2.0 * bits_of("cd7e6bd32a0cabc0")[:53] - 1
 def _wifi_training(size: int) -> Complexes:
     """8 us of the short symbol, and 8 us of the long one."""
     short, long = ofdm_symbols(np.array([_SHORT_TRAINING, _LONG_TRAINING]), size)
-    return np.r_[np.resize(short, 5 * size // 2), long[size // 2 :], long, long]
+    return np.asarray(np.r_[np.resize(short, 5 * size // 2), long[size // 2 :], long, long])
 
 
 def _exactly(duration_us: float) -> tuple[float, float]:

@@ -66,7 +66,10 @@ def trial_scores(network: Fingerprint, sites: Tensor) -> tuple[Tensor, Tensor]:
 def _loss(genuine: Tensor, impostor: Tensor) -> Tensor:
     """Cross-entropy where genuine frames are the rule, so that crying wolf costs most."""
     prior = 1.5
-    return softplus(-genuine - prior).mean() * np.exp(prior) + softplus(impostor + prior).mean()
+    loss: Tensor = (
+        softplus(-genuine - prior).mean() * np.exp(prior) + softplus(impostor + prior).mean()
+    )
+    return loss
 
 
 def equal_error_rate(genuine: Tensor, impostor: Tensor) -> float:

@@ -73,7 +73,7 @@ def fit(features: Tensor, labels: Tensor, epochs: int) -> LinkNetwork:
     for _ in range(epochs):
         for batch in torch.randperm(len(labels)).split(_BATCH):
             optimiser.zero_grad()
-            cross_entropy(*network(features[batch]), labels[batch]).backward()
+            cross_entropy(network(features[batch])[0], labels[batch]).backward()
             optimiser.step()
             schedule.step()
     return network.eval()

@@ -37,7 +37,7 @@ function axes(canvas, xs, ys, xUnit, yUnit) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "11px system-ui, sans-serif";
   const [left, bottom] = [62, height - 18];
-  const x = (value) => left + ((value - xs[0]) / (xs[1] - xs[0])) * (width - left - 16);
+  const x = (value) => left + ((value - xs[0]) / (xs[1] - xs[0])) * (width - left - 22);
   const y = (value) => bottom - ((value - ys[0]) / (ys[1] - ys[0])) * (bottom - 6);
   const rule = (area, text, ...at) => {
     pen.fillStyle = colour("line");
@@ -76,7 +76,9 @@ export function drawMap(canvas, aircraft, sensors) {
     pen.fillStyle = colour(verdictOf(each));
     pen.globalAlpha = each.age_s > 30 ? 0.5 : 1;
     pen.translate(x(longitude), y(latitude));
-    if (each.alerts || placed.length <= 40) pen.fillText(callsign || each.icao, 10, 4);
+    const isAtRight = x(longitude) > canvas.clientWidth - 70;
+    pen.textAlign = isAtRight ? "right" : "left";
+    if (each.alerts || placed.length <= 40) pen.fillText(callsign || each.icao, isAtRight ? -10 : 10, 4);
     pen.rotate((track * Math.PI) / 180);
     pen.fill(new Path2D("M0 -8 L5 6 L0 3 L-5 6 Z"));
     pen.restore();
