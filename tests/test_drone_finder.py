@@ -200,6 +200,7 @@ def test_a_real_mavic(recordings, links):
         assert burst["label"] == "droneid"
     uplinks = [each for each in bursts if 0.8e6 < each["bandwidth_hz"] < 1.3e6]
     assert [each["offset_hz"] for each in uplinks] == pytest.approx([2.5e6, -7.5e6], abs=100e3)
+    assert [each["label"] for each in uplinks] == ["ocusync"] * 2
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,8 @@ class Tracker:
 
     def _confirm(self, rhythm: Rhythm, members: list[Sighting], link: Link) -> list[Event]:
         beat, label = Beat(rhythm, members, link.second_packet_ms / 1e3), members[-1].label
-        is_in_doubt = False
+        # The oldest members may be on the beat by chance.
+        since_s, is_in_doubt = members[len(members) // 4].at_s, False
         for emitter in self._emitters:
             if label not in (emitter.label, UNKNOWN):
                 continue
@@ -122,7 +123,7 @@ class Tracker:
             )
             if is_kin and is_alike:
                 # It may have changed its timing, or we may have lost samples.
-                heard, expected = emitter.turnout(members[0].at_s, beat.last.at_s)
+                heard, expected = emitter.turnout(since_s, beat.last.at_s)
                 if expected >= _MISSED_BURSTS and heard < expected / 4:
                     emitter.beats.clear()
                 is_in_doubt |= heard < max(expected / 4, 1)
