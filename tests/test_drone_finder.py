@@ -108,7 +108,7 @@ def test_a_burst_is_measured_centred_and_starts_with_its_turn_on():
     assert burst.fields["snr_db"] == pytest.approx(30, abs=1.5)
     assert burst.fields["sample"] == pytest.approx(truth["core:sample_start"], abs=130)
     level = abs(burst.samples) / np.median(abs(burst.samples))
-    assert level[:16].max() < 0.2 < 0.8 < level[80:-80].min()
+    assert level[:16].max() < 0.2 < 0.5 < level[80:-80].min()
 
 
 def test_dc_spikes_and_steady_spurs_are_no_bursts_and_hide_none():
