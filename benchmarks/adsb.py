@@ -29,9 +29,10 @@ PER_S = 1000  # of one sender: time doesn't matter to the verifier, and silence 
 
 
 def frames_in(chunks, rate):
+    """The extended squitters, fingerprinted."""
     finder, model = FrameFinder(rate), Model.for_receiver("adsb", None)
     frames = [frame for chunk in chunks for frame in finder.push(chunk)] + finder.flush()
-    return [frame.fields for frame in model.infer(frames)]
+    return [frame.fields for frame in model.infer(frames) if "embedding" in frame.fields]
 
 
 def alerts_in(frames):
@@ -121,8 +122,32 @@ def hijacks(args, rng):
             )
 
 
+def _garbled(seed, rate=2.4e6, seconds=20):
+    """Frames found, and wrong ones, among weak and colliding replies of known aircraft."""
+    rng = np.random.default_rng(seed)
+    senders = draw_aircraft(rng, 50, snr_db=(3, 12), per_s=10)
+    scene, finder = (
+        sky(senders, Receiver(rate), seconds, rng, mode_ac_per_s=1000),
+        FrameFinder(rate),
+    )
+    found = [
+        frame.fields["message"].hex().upper() for chunk in scene for frame in finder.push(chunk)
+    ]
+    sent = {each["rffid:hex"] for each in scene.truth}
+    return len(scene.truth), len(found), sum(each not in sent for each in found)
+
+
+def garbage(args, rng):
+    """Ten minutes of noise, Mode A/C replies and frames that are mostly beyond repair."""
+    with ProcessPoolExecutor() as pool:
+        sent, found, wrong = np.sum(
+            list(pool.map(_garbled, rng.integers(1 << 62, size=30))), axis=0
+        )
+    print(f"{sent:,} frames sent, {found:,} found, {wrong} wrong")
+
+
 def main():
-    measures = {each.__name__: each for each in (real, hijacks)}
+    measures = {each.__name__: each for each in (real, hijacks, garbage)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--seed", type=int)

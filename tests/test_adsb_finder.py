@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +21,10 @@ def found(frames):
 
 def messages(frames):
     return [frame.fields["message"] for frame in frames]
+
+
+def squitters(frames):
+    return [message for message in messages(frames) if message[0] >> 3 == 17]
 
 
 def traffic(rng, count):
@@ -82,7 +85,7 @@ def marginal():
     rng = np.random.default_rng(5)
     flight = Flight.draw(rng)
     sent = [(Transponder.draw(rng), flight.message(n, n)) for n in range(300)]
-    samples = transmit(sent, Receiver(2.4e6), rng, snr_db=9.5)
+    samples = transmit(sent, Receiver(2.4e6), rng, snr_db=8)
     frames = frames_in(samples, 2.4e6)
     assert 100 < len(frames) < 300
     assert any(frame.fields["repaired_bits"] for frame in frames)
@@ -132,6 +135,28 @@ def test_a_damaged_sample_costs_no_other_frame(poison):
     assert all(np.isfinite(frame.fields["snr_db"]) for frame in frames)
 
 
+@pytest.mark.parametrize("rate", [2.4e6, 4e6, 8e6])
+def test_replies_to_radars_pass_for_addresses_that_were_heard_clean(rate):
+    rng, address = np.random.default_rng(9), int.from_bytes(KNOWN[1:4])
+
+    def replies(sender):
+        lengths = {0: 4, 4: 4, 5: 4, 16: 11, 20: 11, 21: 11}
+        hidden = [
+            with_parity(bytes([df << 3]) + rng.bytes(count - 1), sender)
+            for df, count in lengths.items()
+        ]
+        return [*hidden, with_parity(b"\x5d" + sender.to_bytes(3), overlay=22)]
+
+    unheard, known, announced = replies(address), replies(address), replies(0x3C6444)
+    squitter = with_parity(b"\x5d\x3c\x64\x44")
+    sent = [*unheard, KNOWN, *known, *replies(0x3C6444), squitter, *announced]
+    frames = frames_in(
+        transmit([(Transponder.draw(rng), each) for each in sent], Receiver(rate), rng), rate
+    )
+    assert messages(frames) == [KNOWN, *known, squitter, *announced]
+    assert [frame.fields["address"] for frame in frames] == [address] * 8 + [0x3C6444] * 8
+
+
 def test_a_minute_of_noise_gives_nothing():
     rng, finder = np.random.default_rng(7), FrameFinder(2.4e6)
     for _ in range(60):
@@ -150,10 +175,9 @@ def test_clipping_is_told_from_coarse_quantisation():
 
 def test_two_real_aircraft(two_aircraft):
     frames = frames_in(two_aircraft, 2e6)
-    senders = Counter(message[:4].hex() for message in messages(frames))
-    assert len(frames) >= 800
-    assert set(senders) <= {"8d7c4ee8", "8d7c6a57", "8d7c6a53"}
-    assert np.diff([frame.fields["sample"] for frame in frames]).min() > 200
+    assert len(squitters(frames)) >= 800
+    assert {frame.fields["address"] for frame in frames} <= {0x7C4EE8, 0x7C6A57, 0x7C6A53}
+    assert np.diff([frame.fields["sample"] for frame in frames]).min() > 100
     for scale, dc in ((1e-4, 0), (1e4, 0), (1, 0.1j)):
         changed = (two_aircraft * scale + dc).astype(np.complex64)
         assert found(frames_in(changed, 2e6, chunk=4099)) == found(frames)
@@ -164,4 +188,14 @@ def test_two_real_aircraft(two_aircraft):
     [("busy-1.cu8", 2.4e6, 4), ("busy-2.cu8", 2.4e6, 3), ("adsb_offair_2m.sigmf-meta", 2e6, 2)],
 )
 def test_at_least_what_readsb_finds(recordings, name, rate, readsb):
-    assert len(frames_in(read_all(recordings / "adsb" / name, rate=rate), rate)) >= readsb
+    samples = read_all(recordings / "adsb" / name, rate=rate)
+    assert len(squitters(frames_in(samples, rate))) >= readsb
+
+
+def test_weak_real_frames(two_aircraft):
+    sent = set(messages(frames_in(two_aircraft, 2e6)))
+    for seed in range(3):
+        noise = 0.177 * white_noise(np.random.default_rng(100 + seed), len(two_aircraft))
+        frames = frames_in(two_aircraft + noise, 2e6)
+        assert len(squitters(frames)) >= 360
+        assert set(messages(frames)) <= sent

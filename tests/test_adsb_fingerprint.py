@@ -35,7 +35,7 @@ def scores(teachers, frames):
 
 @pytest.mark.parametrize("same_offset", [False, True])
 def test_real_aircraft_are_told_apart(two_aircraft, fingerprint, same_offset):
-    frames = frames_in(two_aircraft, 2e6)
+    frames = [each for each in frames_in(two_aircraft, 2e6) if each.fields["message"][0] >> 3 == 17]
     by_address = {"7c4ee8": [], "7c6a57": [], "7c6a53": []}
     for cut, fields in frames:
         if same_offset:

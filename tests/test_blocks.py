@@ -70,7 +70,7 @@ def test_a_replay_waits_for_a_slow_chain(fingerprint):
     chain.start()
     finder, lead = chain.stages[0], 0
     while not (chain.events and chain.events[-1].get("final")):
-        lead = max(lead, finder.stream.samples // 400 - len(chain.events))
+        lead = max(lead, finder.timeline.samples // 400 - len(chain.events))
         time.sleep(0.005)
     chain.wait()
     assert len(of_type(chain.events, "adsb.frame")) == 6000

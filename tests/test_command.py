@@ -174,7 +174,14 @@ def test_the_demo_catches_its_hijack_and_finds_its_controllers():
 
 def test_real_aircraft_through_the_whole_chain(recordings):
     events = events_from("adsb", recordings / "adsb/two-aircraft.cu8", "--rate", "2M")
-    assert len(of_type(events, "adsb.frame")) >= 800
+    frames = of_type(events, "adsb.frame")
+    assert sum(frame["df"] == 17 for frame in frames) >= 800
+    replies = [frame for frame in frames if frame["df"] != 17]
+    assert len(replies) > 400
+    assert {(each["verdict"], each["icao"] == each["decoded"]["icao"]) for each in replies} == {
+        ("unchecked", True)
+    }
+    assert events[-1]["errors"] == 0
     assert of_type(events, "adsb.alert") == []
     timed = events_from("adsb", recordings / "adsb/adsb_offair_2m.sigmf-data")
     assert timed[0]["time"].startswith("2026-08-21T01:30:06.6")

@@ -49,7 +49,7 @@ documentation: |-
 
   Input: samples that cover 1090 MHz, at 2 to 61.44 MS/s.
 
-  Output: a PDU for each DF17 or DF18 frame, with its samples and its bits.
+  Output: a PDU for each Mode S frame, with its samples and its bits.
 
   Parameters:
     Sample rate, Centre frequency: of the stream; rx_rate and rx_freq tags override them. A

@@ -37,13 +37,14 @@ def brief_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, nogil: bool) -> Function:
     # numba's cache notices a change only in the function's own file, but goes by name.
-    called: list[Any] = [function.__globals__.get(name) for name in function.__code__.co_names]
-    kernels = [each.py_func for each in called if numba.extending.is_jitted(each)]
-    if kernels:
-        sources = (
-            each.__qualname__.encode() + _source(each.__code__.co_filename) for each in kernels
-        )
-        function.__qualname__ += f"_{zlib.crc32(b''.join(sources)):x}"
+    imported: list[Any] = list(function.__globals__.values())
+    kernels = [each.py_func for each in imported if numba.extending.is_jitted(each)]
+    sources = (
+        each.__qualname__.encode() + _source(each.__code__.co_filename)
+        for each in kernels
+        if each.__module__ != function.__module__
+    )
+    function.__qualname__ += f"_{zlib.crc32(b''.join(sources)):x}"
     # Not all of fast math, which would assume that no sample is NaN.
     relaxed = {"contract", "reassoc", "arcp", "nsz"}
     compiler = numba.njit(cache=True, nogil=nogil, fastmath=relaxed, error_model="numpy")

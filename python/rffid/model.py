@@ -11,7 +11,7 @@ import onnxruntime
 import orjson
 
 from rffid.arrays import Floats
-from rffid.burst import Burst
+from rffid.burst import Burst, Fields
 from rffid.denoise import Denoiser
 from rffid.errors import InputError
 from rffid.front_ends import FRONT_ENDS
@@ -101,17 +101,25 @@ class Model:
         return Prepared(Burst(burst.samples, burst.fields | self._front_end.shown(inputs)), inputs)
 
     def run(self, prepared: Sequence[Prepared]) -> list[Burst]:
-        results = []
-        for first in range(0, len(prepared), self._batch):
-            bursts, inputs = zip(*prepared[first : first + self._batch], strict=True)
-            feed = {name: np.concatenate([each[name] for each in inputs]) for name in inputs[0]}
-            outputs = self._session.run(self._outputs, feed)
-            for (samples, fields), *values in zip(bursts, *outputs, strict=True):
-                found = dict(zip(self._outputs, values, strict=True))
-                if "logits" in found:
-                    found["label"], found["confidence"] = self._classify(found.pop("logits"))
-                results.append(Burst(samples, fields | found))
-        return results
+        """A burst for which the front end has no inputs is passed on as it is."""
+        fed = [inputs for _, inputs in prepared if inputs]
+        findings = (
+            found
+            for first in range(0, len(fed), self._batch)
+            for found in self._findings(fed[first : first + self._batch])
+        )
+        return [
+            Burst(burst.samples, burst.fields | next(findings)) if inputs else burst
+            for burst, inputs in prepared
+        ]
+
+    def _findings(self, batch: list[dict[str, Floats]]) -> Iterable[Fields]:
+        feed = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
+        for values in zip(*self._session.run(self._outputs, feed), strict=True):
+            found = dict(zip(self._outputs, values, strict=True))
+            if "logits" in found:
+                found["label"], found["confidence"] = self._classify(found.pop("logits"))
+            yield found
 
     def _classify(self, logits: Floats) -> tuple[str, float]:
         best = int(logits.argmax())

@@ -65,6 +65,7 @@ _CODECS = {
     "rate": _REAL,
     "snr_db": _REAL,
     "message": _BYTES,
+    "address": _INTEGER,
     "repaired_bits": _INTEGER,
     "onset": _REAL,
     "cfo_hz": _REAL,

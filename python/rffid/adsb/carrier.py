@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Complexes, Integers, Samples, kernel, single
+from rffid.arrays import Complexes, Floats, Integers, Samples, double, kernel, single
 
 # Between neighbouring pulses of a coherent unit, even at the weakest readable level.
 COHERENT = 0.5
@@ -53,6 +53,45 @@ def measure_carrier(
             residual += cmath.phase(_step(sums, apart, residual)) / (2 * math.pi * apart)
         offset += residual
     return float(offset), coherence, power / max(count, 1)
+
+
+@kernel
+def derotated(samples: Samples, turns_per_sample: float) -> Complexes:
+    """The samples at zero frequency and near unit level, whatever their scale."""
+    power = 1e-300
+    for n in range(len(samples)):
+        power += double(samples[n].real) ** 2 + double(samples[n].imag) ** 2
+    # A short table and a slow phasor: one long chain of products wouldn't vectorise.
+    rotor, phasor = cmath.exp(-2j * math.pi * turns_per_sample), 1 + 0j
+    table = np.empty(32, np.complex64)
+    for n in range(32):
+        table[n] = phasor
+        phasor *= rotor
+    values, rotor = np.empty_like(samples), phasor
+    phasor = complex(math.sqrt(len(samples) / power))
+    for first in range(0, len(samples), 32):
+        taken, given, turn = (samples[first : first + 32], values[first:], np.complex64(phasor))
+        for n in range(len(taken)):
+            given[n] = taken[n] * table[n] * turn
+        phasor *= rotor
+    return values
+
+
+@kernel
+def in_phase(samples: Samples, turns_per_sample: float, reach: int) -> Floats:
+    """The part of each sample in phase with the carrier within `reach` samples of it.
+
+    Unlike the magnitude, that leaves out the half of the noise that is in quadrature.
+    """
+    values = derotated(samples, turns_per_sample)
+    sums = np.zeros(len(values) + 1, np.complex128)
+    sums[1:] = np.cumsum(values)
+    parts = np.empty(len(values), np.float32)
+    for n in range(len(values)):
+        carrier = sums[min(n + reach, len(values))] - sums[max(n - reach, 0)] - values[n]
+        size = math.sqrt(carrier.real**2 + carrier.imag**2) + 1e-30
+        parts[n] = (values[n] * carrier.conjugate()).real / size
+    return parts
 
 
 @kernel

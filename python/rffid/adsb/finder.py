@@ -4,7 +4,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from rffid.adsb.mode_s import CARRIER_HZ
+from rffid.adsb.mode_s import ALL_CALL, CARRIER_HZ, SQUITTER_FORMATS
 from rffid.adsb.search import Candidate, Plan, search
 from rffid.arrays import Samples
 from rffid.burst import Burst
@@ -16,6 +16,7 @@ LOWEST_RATE, HIGHEST_RATE = 2e6, 61.44e6
 # A repair less likely than this passes only for an address that was heard clean.
 _STRANGER_PROBABILITY = 0.02
 _TRUST_S = 60
+_INTERROGATORS = 80  # codes that a radar may overlay on an all-call reply's parity
 
 
 def check_tuning(rate: float, freq: float | None) -> None:
@@ -31,7 +32,7 @@ def check_tuning(rate: float, freq: float | None) -> None:
 
 
 class FrameFinder:
-    """Finds DF17 and DF18 frames. A `Finder`.
+    """Finds Mode S frames. A `Finder`.
 
     Each burst holds the frame's own samples, centred on 1090 MHz and less the DC
     offset. They aren't resampled, which near 2 MS/s would distort them: the `onset`
@@ -44,7 +45,7 @@ class FrameFinder:
         self._rate = rate
         self._plan = plan = Plan.for_stream(rate, freq - CARRIER_HZ if freq else 0)
         self._windows = Windows(plan.step, plan.before, plan.after)
-        self._heard_clean: OrderedDict[bytes, float] = OrderedDict()
+        self._heard_clean: OrderedDict[int, float] = OrderedDict()
         self._latest = (-math.inf, b"")
 
     def push(self, samples: Samples) -> list[Burst]:
@@ -59,12 +60,14 @@ class FrameFinder:
             candidates, self.noise_power = search(span, self._plan, is_snippet)
             for each in candidates:
                 edge, message = origin + each.first + each.onset, each.octets.tobytes()
-                if self._admit(edge, message, each):
+                address = _address_of(message, each.remainder)
+                if self._admit(edge, message, address, each):
                     fields = {
                         "sample": max(math.floor(edge + 0.75), 0),
                         "rate": self._rate,
                         "onset": each.onset,
                         "message": message,
+                        "address": address,
                         "repaired_bits": each.repaired_bits,
                         "snr_db": each.snr_db,
                         "level_db": each.level_db,
@@ -74,17 +77,32 @@ class FrameFinder:
                     }
                     yield Burst(each.samples, fields)
 
-    def _admit(self, at: float, message: bytes, candidate: Candidate) -> bool:
+    def _admit(self, at: float, message: bytes, address: int, candidate: Candidate) -> bool:
         latest_at, latest_message = self._latest
         if message == latest_message and at - latest_at < self._plan.before:
             return False
-        address, heard = message[1:4], self._heard_clean
+        heard = self._heard_clean
         while heard and at - next(iter(heard.values())) > _TRUST_S * self._rate:
             heard.popitem(last=False)
-        if not candidate.repaired_bits:
+        df = message[0] >> 3
+        if df in SQUITTER_FORMATS:
+            is_clean, is_likely = (
+                not candidate.repaired_bits,
+                candidate.probability >= _STRANGER_PROBABILITY,
+            )
+        elif df == ALL_CALL and candidate.remainder >= _INTERROGATORS:
+            return False
+        else:
+            is_clean = is_likely = df == ALL_CALL and not candidate.remainder
+        if not (is_likely or address in heard):
+            return False
+        if is_clean and address:
             heard[address] = at
             heard.move_to_end(address)
-        elif candidate.probability < _STRANGER_PROBABILITY and address not in heard:
-            return False
         self._latest = at, message
         return True
+
+
+def _address_of(message: bytes, remainder: int) -> int:
+    is_spelled_out = message[0] >> 3 in (ALL_CALL, *SQUITTER_FORMATS)
+    return int.from_bytes(message[1:4]) if is_spelled_out else remainder

@@ -14,9 +14,9 @@ import math
 
 import numpy as np
 
-from rffid.adsb.carrier import COHERENT
-from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_of
-from rffid.arrays import Complexes, Floats, Integers, Samples, double, kernel, single
+from rffid.adsb.carrier import COHERENT, derotated
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, SQUITTER_FORMATS, chips_of
+from rffid.arrays import Complexes, Floats, Integers, Samples, kernel, single
 from rffid.burst import Fields
 
 SEGMENTS = 20
@@ -34,7 +34,9 @@ _TERMS = _REGRESSORS.shape[1]
 
 
 def pulse_fit(samples: Samples, fields: Fields) -> dict[str, Floats]:
-    """The `adsb-pulse-fit` front end."""
+    """The `adsb-pulse-fit` front end. It has no inputs for a reply to a radar."""
+    if fields["message"][0] >> 3 not in SQUITTER_FORMATS:
+        return {}
     per_chip, onset = fields["rate"] / CHIP_RATE, fields["onset"]
     chips = chips_of(fields["message"])
     fits = 0 <= onset < len(samples) - FRAME_CHIPS * per_chip
@@ -54,7 +56,7 @@ def pulse_fit(samples: Samples, fields: Fields) -> dict[str, Floats]:
 
 
 def shown(inputs: dict[str, Floats]) -> Fields:
-    return {"phase_curve": inputs["features"][0, :SEGMENTS]}
+    return {"phase_curve": inputs["features"][0, :SEGMENTS]} if inputs else {}
 
 
 @kernel
@@ -72,7 +74,7 @@ def _features(
     count = math.ceil(onset + FRAME_CHIPS * per_chip) - first
     times = (np.arange(count) + first - onset) / per_chip
     chip = np.minimum(times.astype(np.int64), FRAME_CHIPS - 1)
-    values = _derotated(samples[first : first + count], offset / per_chip)
+    values = derotated(samples[first : first + count], offset / per_chip)
     if coherence <= COHERENT:
         _align_pulses(values, times, chip, chips)
 
@@ -117,28 +119,6 @@ def _features(
     features = np.concatenate((*parts, np.array(conditions)))
     row: Floats = features.astype(np.float32).reshape(1, -1)
     return row
-
-
-@kernel
-def _derotated(samples: Samples, turns_per_sample: float) -> Complexes:
-    """The samples at zero frequency and near unit level, whatever their scale."""
-    power = 1e-300
-    for n in range(len(samples)):
-        power += double(samples[n].real) ** 2 + double(samples[n].imag) ** 2
-    # A short table and a slow phasor: one long chain of products wouldn't vectorise.
-    rotor, phasor = cmath.exp(-2j * math.pi * turns_per_sample), 1 + 0j
-    table = np.empty(32, np.complex64)
-    for n in range(32):
-        table[n] = phasor
-        phasor *= rotor
-    values, rotor = np.empty_like(samples), phasor
-    phasor = complex(math.sqrt(len(samples) / power))
-    for first in range(0, len(samples), 32):
-        taken, given, turn = (samples[first : first + 32], values[first:], np.complex64(phasor))
-        for n in range(len(taken)):
-            given[n] = taken[n] * table[n] * turn
-        phasor *= rotor
-    return values
 
 
 @kernel

@@ -9,6 +9,9 @@ CHIP_RATE = 2e6
 PREAMBLE = np.array([1, 0, 1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0], np.uint8)
 PREAMBLE_CHIPS = len(PREAMBLE)
 LONG_BITS = 112
+# Downlink formats. An all-call reply spells out its address; the other replies hide it.
+SQUITTER_FORMATS, ALL_CALL = (17, 18), 11
+REPLY_FORMATS = (0, 4, 5, ALL_CALL, 16, 20, 21)
 FRAME_CHIPS = PREAMBLE_CHIPS + 2 * LONG_BITS
 
 _GENERATOR = 0x1FFF409

@@ -27,7 +27,7 @@ class FrameReporter:
         message, sample, cfo_hz = fields["message"], fields["sample"], fields["cfo_hz"]
         text, repaired_bits = message.hex().upper(), fields["repaired_bits"]
         decoded = self._decoder.decode(text, timestamp=sample / fields["rate"])
-        icao = text[2:8]
+        icao = f"{fields['address']:06X}"
         verdict, score, alert = self._judge(icao, message, cfo_hz, repaired_bits, fields)
         stamp = {"sample": sample, "time": rfc3339(fields.get("time"))}
         frame = {

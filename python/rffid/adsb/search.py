@@ -5,15 +5,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rffid.adsb.carrier import measure_carrier
-from rffid.adsb.demod import demodulate
+from rffid.adsb.carrier import COHERENT, in_phase, measure_carrier
+from rffid.adsb.demod import Reading, first_look, no_reading, read_reply, read_squitter
 from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_from
 from rffid.adsb.preamble import envelope_of, find_preambles
-from rffid.arrays import Integers, Samples, kernel, phasors
+from rffid.arrays import Floats, Integers, Samples, kernel, phasors
 from rffid.levels import centre, clipped_share, quiet_level
 
-_MARGIN_CHIPS = 4  # kept on either side of a frame
+_MARGIN_CHIPS = 6  # kept on either side of a frame
 _CONTEXT_CHIPS = 16
+_CARRIER_CHIPS = 40  # either side of a sample, over which its phase is taken to hold
 _WINDOW_S = 8e-3  # each has its own DC offset and noise floor
 
 
@@ -41,12 +42,13 @@ class Plan(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A frame that passes its CRC."""
+    """A frame that passes its CRC, or a reply that may once its address is known."""
 
     samples: Samples
     first: int  # index in the span of samples[0]
     onset: float  # in samples
     octets: Integers
+    remainder: int
     repaired_bits: int
     probability: float
     snr_db: float
@@ -72,31 +74,86 @@ def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate]
         # Windows overlap by two chips, so that a frame on the seam isn't missed by both.
         first = plan.before // stride - round(2 * per_chip)
         starts = find_preambles(envelope, per_chip, first, (len(raw) - plan.after) // stride)
-        for found in demodulate(envelope, per_chip, starts):
-            middle = (found["position"] + plan.width / 2) * stride - 0.5
-            edge = middle - plan.per_chip / 2
-            start = int(edge - _MARGIN_CHIPS * plan.per_chip)
-            stop = start + math.ceil((FRAME_CHIPS + 2 * _MARGIN_CHIPS) * plan.per_chip)
-            samples, octets = (np.empty(stop - start, np.complex64), found["message"].copy())
-            centre(window[start:stop], dc, samples)
-            offset, coherence, power = measure_carrier(
-                samples, edge - start, plan.per_chip, chips_from(octets)
-            )
-            # Bounded, since a synthetic stream may have no noise at all.
-            snr = max(power / max(noise, power * 1e-8, 1e-300) - 1, 1e-3)
-            candidates.append(
-                Candidate(
-                    samples,
-                    origin + start,
-                    edge - start,
-                    octets,
-                    found["repaired_bits"],
-                    found["probability"],
-                    10 * math.log10(snr),
-                    10 * math.log10(power + 1e-30),
-                    offset * CHIP_RATE,
-                    coherence,
-                    clipped_share(raw[start:stop]),
-                )
-            )
+        busy_until = 0.0
+        for start in starts:
+            if start < busy_until:
+                continue
+            reading = _read(window, dc, envelope, start, plan)
+            if reading.probability:
+                candidates.append(_measured(raw, window, dc, noise, origin, reading, plan))
+                if reading.probability == 1 and reading.remainder == 0:
+                    busy_until = reading.position + (16 * len(reading.octets) + 12) * per_chip
     return candidates, noise
+
+
+@kernel
+def _read(window: Samples, dc: complex, envelope: Floats, start: float, plan: Plan) -> Reading:
+    per_chip = plan.per_chip / (1 << plan.halvings)
+    fit, df, may_be_squitter = first_look(envelope, per_chip, start)
+    squitter = read_squitter(envelope, fit) if may_be_squitter else no_reading()
+    if squitter.probability:
+        return squitter
+    reply = read_reply(envelope, fit, df)
+    if reply.probability or not len(squitter.octets):
+        return reply
+    return _read_coherently(window, dc, squitter, plan)
+
+
+@kernel
+def _read_coherently(window: Samples, dc: complex, failed: Reading, plan: Plan) -> Reading:
+    """A second try, against the carrier that the first reading's pulses reveal."""
+    first, samples, onset = _cut(window, dc, failed.position, FRAME_CHIPS, plan)
+    offset, coherence, _ = measure_carrier(samples, onset, plan.per_chip, chips_from(failed.octets))
+    if coherence < COHERENT / 2:
+        return no_reading()
+    parts = in_phase(samples, offset / plan.per_chip, int(_CARRIER_CHIPS * plan.per_chip))
+    # On a pedestal, the envelope's magnitude is linear and keeps the sign of the noise.
+    pedestal, stride = 10.0, 1 << plan.halvings
+    envelope = envelope_of(parts.astype(np.complex64), -pedestal + 0j, plan.halvings, plan.width)
+    envelope -= np.float32(pedestal * plan.width * stride)
+    fit, _, _ = first_look(envelope, plan.per_chip / stride, failed.position - first / stride)
+    position, octets, remainder, repaired_bits, probability = read_squitter(envelope, fit)
+    return Reading(position + first / stride, octets, remainder, repaired_bits, probability)
+
+
+@kernel
+def _cut(
+    window: Samples, dc: complex, position: float, chips: int, plan: Plan
+) -> tuple[int, Samples, float]:
+    """A frame's first sample's index, its samples, and its onset among them."""
+    edge = (position + plan.width / 2) * (1 << plan.halvings) - 0.5 - plan.per_chip / 2
+    first = int(edge - _MARGIN_CHIPS * plan.per_chip)
+    samples = np.empty(math.ceil((chips + 2 * _MARGIN_CHIPS) * plan.per_chip), np.complex64)
+    centre(window[first : first + len(samples)], dc, samples)
+    return first, samples, edge - first
+
+
+@kernel
+def _measured(
+    raw: Samples,
+    window: Samples,
+    dc: complex,
+    noise: float,
+    origin: int,
+    reading: Reading,
+    plan: Plan,
+) -> Candidate:
+    chips = chips_from(reading.octets)
+    first, samples, onset = _cut(window, dc, reading.position, len(chips), plan)
+    offset, coherence, power = measure_carrier(samples, onset, plan.per_chip, chips)
+    # Bounded, since a synthetic stream may have no noise at all.
+    snr = max(power / max(noise, power * 1e-8, 1e-300) - 1, 1e-3)
+    return Candidate(
+        samples,
+        origin + first,
+        onset,
+        reading.octets,
+        reading.remainder,
+        reading.repaired_bits,
+        reading.probability,
+        10 * math.log10(snr),
+        10 * math.log10(power + 1e-30),
+        offset * CHIP_RATE,
+        coherence,
+        clipped_share(raw[first : first + len(samples)]),
+    )

@@ -7,7 +7,7 @@ look-alikes, until enough of one link keep a common rhythm to be a controller.
 import itertools
 import math
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -71,7 +71,8 @@ class Tracker:
             for beat in emitter.beats:
                 error = abs(beat.error(at_s))
                 is_whole = abs(sighting.duration_s / beat.duration_s - 1) < 0.15
-                is_ours = is_whole or sighting.label == emitter.label != UNKNOWN
+                is_named = sighting.label == emitter.label != UNKNOWN
+                is_ours = not _is_other_unit(sighting, beat) if is_named else is_whole
                 if is_ours and error < beat.tolerance(at_s) and abs(at_s - beat.last.at_s) > 3e-4:
                     if best is None or error < best[0]:
                         best = error, emitter, beat
@@ -170,6 +171,13 @@ def _shelf(sighting: Sighting) -> int:
     return round(20 * math.log(sighting.duration_s + 500e-6))
 
 
+def _is_other_unit(sighting: Sighting, beat: Beat) -> bool:
+    """Units of one model send the same packet, but each takes its own time to turn on."""
+    if sighting.at_edge or link_of(sighting.label).is_drone_if_hopping:
+        return False
+    return 15e-6 < abs(sighting.duration_s - beat.duration_s) < 0.25 * min(beat.duration_s, 1e-3)
+
+
 def _is_doubtful(sighting: Sighting, beat: Beat) -> bool:
     """As opposed to a whole burst from another unit that happens to share the slot."""
     is_faint = sighting.level_db < beat.last.level_db - 20 and sighting.at_s - beat.last.at_s < 3e-4
@@ -210,8 +218,12 @@ def _rhythm_of(
     named = [each for each in members if each.label == newest.label]
     if rhythm.evidence < least_evidence or len(named) < max(fewest - 1, len(members) / 2):
         return None
-    hops = any(not newest.shares_channel(each) for each in named if not each.at_edge)
-    return (rhythm, members) if hops or link.category == "drone" else None
+    return (rhythm, members) if link.category == "drone" or _hops(named) else None
+
+
+def _hops(sightings: Iterable[Sighting]) -> bool:
+    whole = [each for each in sightings if not each.at_edge]
+    return any(not whole[0].shares_channel(each) for each in whole)
 
 
 def _is_same_sender(emitter: Emitter, beat: Beat, members: Sequence[Sighting]) -> bool:
@@ -223,7 +235,9 @@ def _is_same_sender(emitter: Emitter, beat: Beat, members: Sequence[Sighting]) -
             continue
         at_s = beat.last.at_s
         slack = max(known.tolerance(at_s), beat.tolerance(at_s))
-        is_doubled = any(
+        # Bursts that differ on one channel alone have only met the same neighbour there.
+        is_apart = _hops(members) or not _hops(emitter.recent)
+        is_another = (is_apart and _is_other_unit(beat.last, known)) or any(
             abs(each.at_s - other.at_s) < 3e-4 for each in members for other in emitter.recent
         )
         is_on_beat = min(abs(known.error(at_s)), abs(beat.error(known.last.at_s))) < slack
@@ -232,7 +246,7 @@ def _is_same_sender(emitter: Emitter, beat: Beat, members: Sequence[Sighting]) -
             abs(2e-3 * ms / known.period_s - 1) < 0.05 for ms in periods_ms
         )
         is_off_beat = could_halve and abs(known.error(at_s - known.period_s / 2)) < slack
-        if (is_on_beat and not is_doubled) or is_off_beat:
+        if (is_on_beat and not is_another) or is_off_beat:
             return True
         if link_of(emitter.label).has_replies and _keeps_channel(emitter, members, faster.period_s):
             return True

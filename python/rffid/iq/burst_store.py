@@ -32,7 +32,7 @@ class _File:
 class BurstStore:
     """Adds files beside those that are there, until it has written `most_bytes` of samples.
 
-    A burst gets `label`, or without one the address in its ADS-B message.
+    A burst gets `label`, or without one an ADS-B frame gets its address.
     """
 
     def __init__(self, folder: Path, label: str | None, most_bytes: float) -> None:
@@ -52,7 +52,8 @@ class BurstStore:
         text = fields.get("message", b"").hex().upper()
         about = {f"rffid:{name}": fields[name] for name in _KEPT if name in fields}
         about |= {"rffid:hex": text} if text else {}
-        about |= {"core:label": label} if (label := self._label or text[2:8]) else {}
+        label = self._label or (text and f"{fields['address']:06X}")
+        about |= {"core:label": label} if label else {}
         self._room -= samples.nbytes
         if self.is_full:
             return

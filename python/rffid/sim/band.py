@@ -76,6 +76,7 @@ def _hops(radio: Radio, rng: Generator) -> Iterator[Slot]:
     mode = radio.mode
     period_s = mode.period_us * 1e-6 * (1 + radio.crystal_ppm * 1e-6)
     order = rng.permutation(mode.channels_mhz)[: mode.hops or None] * 1e6
+    order += 0.5e6 * rng.integers(mode.shifts)
     channels = itertools.cycle(order.tolist())
     first_s, freq_hz = rng.uniform(0, period_s), 0.0
     for count in itertools.count():

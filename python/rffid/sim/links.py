@@ -31,6 +31,7 @@ class Mode:
     period_us: float = 0  # 0 for traffic that comes at random
     channels_mhz: tuple[float, ...] = ()
     hops: int = 0  # how many of those channels one unit uses; 0 for all
+    shifts: int = 1  # of 0.5 MHz, by one of which a unit's ID moves all its channels
     per_hop: int = 1  # periods on each
     second_packet_us: float = 0
     second_packet_hops: bool = False
@@ -144,7 +145,14 @@ _BASIC_RATE = Fsk(1e6, 160e3, packet(""))
 def _lora(spreading: int, preamble: int, air_us: float, period_us: float, per_hop: int = 4) -> Mode:
     chirps = Chirps(spreading, preamble)
     return Mode(
-        "elrs-lora", chirps, 812.5e3, _exactly(air_us), period_us, _ELRS, 0, per_hop, carrier_us=20
+        "elrs-lora",
+        chirps,
+        812.5e3,
+        _exactly(air_us),
+        period_us,
+        _ELRS,
+        per_hop=per_hop,
+        carrier_us=20,
     )
 
 
@@ -152,7 +160,8 @@ def _lora(spreading: int, preamble: int, air_us: float, period_us: float, per_ho
 MODES = {
     "dsmx": _DSMX,
     "dsm2": replace(_DSMX, period_us=22_000, hops=2),
-    "afhds": Mode("afhds", _A7105, 0.87e6, _exactly(496), 1510, _grid(2402, 5, 16), carrier_us=120),
+    "afhds": Mode("afhds", _A7105, 0.87e6, _exactly(496), 1510, _grid(2400.5, 5, 16),
+                  shifts=10, carrier_us=120),
     "afhds2a": Mode("afhds2a", _A7105, 0.87e6, _exactly(1250), 3850, _grid(2400.5, 0.5, 164), 16,
                     carrier_us=120),
     "fasst": _FASST,

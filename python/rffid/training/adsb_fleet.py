@@ -48,8 +48,8 @@ def _site(seed: int, denoise: Denoiser | None) -> Floats:
     features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
     finder = FrameFinder(rate)
     for samples, fields in finder.push(stream) + finder.flush():
-        inputs = pulse_fit(denoise(samples) if denoise else samples, fields)
-        features[int(fields["sample"] / rate / _SLOT_S)] = inputs["features"]
+        if inputs := pulse_fit(denoise(samples) if denoise else samples, fields):
+            features[int(fields["sample"] / rate / _SLOT_S)] = inputs["features"]
     return features.reshape(UNITS, FRAMES, FEATURES)
 
 

@@ -1,0 +1,95 @@
+"""Mends a long frame's CRC, in the terms of trellis.py.
+
+Errors come as runs of flipped bits, whose costs add, so the cheapest sets of runs are
+tried against the CRC.
+"""
+
+import math
+
+import numpy as np
+
+from rffid.adsb.mode_s import SYNDROMES
+from rffid.adsb.trellis import surprise
+from rffid.arrays import Floats, Integers, kernel
+
+# No more than 1 / LEAST_PROBABILITY readings can be this likely, which bounds the
+# chance that a wrong one passes the 24-bit CRC.
+LEAST_PROBABILITY = 2e-4
+_MOST_RUNS = 48
+_LONGEST_RUN = 24
+
+
+@kernel
+def syndrome_of(bits: Integers) -> int:
+    syndrome = 0
+    for index in range(1, len(bits)):
+        syndrome ^= SYNDROMES[index - len(bits)] * (bits[index] > 0)
+    return syndrome
+
+
+@kernel
+def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, Integers]:
+    """The likeliest errors: their costs in nats, and their first bit, last bit and CRC."""
+    costs = np.full(_MOST_RUNS, -np.log(LEAST_PROBABILITY))
+    runs = np.zeros((_MOST_RUNS, 3), np.int64)
+    count = 0
+    for first in range(1, len(bits)):
+        inside, syndrome = 2 * bond[first] * bits[first - 1] * bits[first], 0
+        for last in range(first, min(first + _LONGEST_RUN, len(bits))):
+            inside += 2 * pull[last] * bits[last]
+            syndrome ^= SYNDROMES[last - 1]
+            cost = inside
+            if last + 1 < len(bits):
+                cost += 2 * bond[last + 1] * bits[last] * bits[last + 1]
+            if cost < costs[-1]:
+                place = min(count, _MOST_RUNS - 1)
+                while place and costs[place - 1] > cost:
+                    costs[place] = costs[place - 1]
+                    for column in range(3):
+                        runs[place, column] = runs[place - 1, column]
+                    place -= 1
+                costs[place] = cost
+                runs[place, 0], runs[place, 1], runs[place, 2] = first, last, syndrome
+                count = min(count + 1, _MOST_RUNS)
+    return costs[:count], runs[:count]
+
+
+@kernel
+def repair(pull: Floats, bond: Floats, bits: Integers) -> tuple[int, float]:
+    """Flip the likeliest runs that mend the CRC. Returns bits flipped and probability."""
+    as_read = surprise(pull, bond, bits)
+    limit, best = -np.log(LEAST_PROBABILITY), 0
+    if not as_read < limit:
+        return 0, 0.0
+    costs, runs = _cheapest_runs(pull, bond, bits)
+    # Each entry: the runs chosen (a bit mask), the next to try, the syndrome, the cost.
+    pending = [(0, 0, syndrome_of(bits), as_read)]
+    while pending:
+        chosen, following, syndrome, cost = pending.pop()
+        for run in range(following, len(costs)):
+            total = cost + costs[run]
+            if total >= limit:
+                break
+            if _touches(runs, chosen, run):
+                continue
+            if syndrome == runs[run, 2]:
+                limit, best = total, chosen | 1 << run
+            else:
+                pending.append((chosen | 1 << run, run + 1, syndrome ^ runs[run, 2], total))
+    flipped = 0
+    for run in range(len(costs)):
+        if best >> run & 1:
+            for index in range(runs[run, 0], runs[run, 1] + 1):
+                bits[index] = -bits[index]
+            flipped += runs[run, 1] + 1 - runs[run, 0]
+    return flipped, math.exp(-limit) if best else 0.0
+
+
+@kernel
+def _touches(runs: Integers, chosen: int, run: int) -> bool:
+    """Whether `run` meets a chosen one: together they are another run, or none."""
+    for other in range(run):
+        apart = runs[other, 0] > runs[run, 1] + 1 or runs[run, 0] > runs[other, 1] + 1
+        if chosen >> other & 1 and not apart:
+            return True
+    return False
