@@ -197,11 +197,11 @@ def unknown(args, rng):
     from rffid.training.drone_bursts import LABELS, simulate_sites
     from rffid.training.drone_links import calibrate, classify, fit
 
-    features, labels = map(torch.from_numpy, simulate_sites(range(1500)))
+    features, labels = map(torch.from_numpy, simulate_sites(range(4500)))
     checks, answers = map(torch.from_numpy, simulate_sites(range(4500, 4800)))
     print("| Left out | Bursts | `unknown` | Most often mistaken for |\n|---|--:|--:|---|")
     for index, label in enumerate(LABELS[:-1]):
-        network = fit(features[labels != index], labels[labels != index], epochs=8)
+        network = fit(features[labels != index], labels[labels != index], epochs=3)
         threshold = calibrate(network, checks[answers != index], answers[answers != index])
         named = Counter(
             LABELS[each] for each in classify(network, checks[answers == index], threshold)[1]

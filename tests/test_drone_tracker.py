@@ -17,7 +17,9 @@ HOPPERS = [name for name, mode in MODES.items() if mode.period_us and name not i
 
 
 def sighting(at_s, label, mhz=2437.0, duration_s=500e-6):
-    return Sighting(at_s, duration_s, mhz * 1e6, 1e6, -30, False, label, round(at_s * 20e6), None)
+    return Sighting(
+        at_s, duration_s, mhz * 1e6, 1e6, -30, False, label, True, round(at_s * 20e6), None
+    )
 
 
 def heard(name, seconds, width_mhz=18, seed=0, jitter_s=2e-6):
@@ -104,6 +106,10 @@ def test_an_emitter_is_new_then_updated_then_lost():
 def test_stray_bursts_raise_nothing():
     labels = ["dsm", "afhds", "hott", "ocusync", "droneid", "elrs-lora"]
     assert track(sighting(1.37 * n, labels[n % 6]) for n in range(300)) == []
+
+
+def test_doubtful_labels_raise_nothing_however_regular():
+    assert track(each._replace(is_sure=False) for each in heard("ocusync", 5)) == []
 
 
 def test_a_headset_that_is_misread_now_and_then_raises_nothing():

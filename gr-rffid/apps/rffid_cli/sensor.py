@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Self
 
 from gnuradio import gr, rffid
+from numba.core import event as compiler
 
 from rffid.errors import InputError
 from rffid.events import Outlet, Publisher
@@ -18,6 +19,18 @@ from rffid.outlets.zeromq import ZmqOutlet
 from rffid_cli import display, runner
 from rffid_cli.signals import interruptible
 from rffid_cli.sources import Source
+
+
+class _CompilingNote(compiler.Listener):
+    _is_said = False
+
+    def on_start(self, event: object) -> None:
+        if not self._is_said:
+            display.note("Compiling, which takes up to a minute on the first run only")
+        self._is_said = True
+
+    def on_end(self, event: object) -> None:
+        """The run going on says that."""
 
 
 class Sensor(contextlib.ExitStack):
@@ -38,6 +51,8 @@ class Sensor(contextlib.ExitStack):
         args = self._args
         self._stdout = self.enter_context(runner.private_stdout())
         self.interrupted = self.enter_context(interruptible())
+        if sys.stderr.isatty():
+            self.enter_context(compiler.install_listener("numba:compile", _CompilingNote()))
         self._board = Board()
         self._publisher = Publisher([self._board], args.sensor, self._live, args.position)
         self.callback(self._publisher.close)

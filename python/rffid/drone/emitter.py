@@ -24,6 +24,7 @@ class Sighting(NamedTuple):
     level_db: float
     at_edge: bool
     label: str
+    is_sure: bool  # of that label
     sample: int
     time: float | None
 

@@ -7,6 +7,9 @@ from rffid.drone.tracker import Tracker
 from rffid.events import Event, rfc3339
 from rffid.model import UNKNOWN
 
+# Bluetooth that a collision or the band's edge has disguised seldom gets this far.
+_SURE, _SURE_AT_EDGE = 0.97, 0.995
+
 
 class BurstReporter:
     def __init__(self, away_s: float = 0) -> None:
@@ -14,6 +17,7 @@ class BurstReporter:
 
     def report(self, fields: Fields) -> list[Event]:
         label, freq_hz = fields.get("label", UNKNOWN), fields.get("freq_hz")
+        confidence = fields.get("confidence", 0.0)
         sighting = Sighting(
             at_s=fields["sample"] / fields["stream_rate"],
             duration_s=fields["duration_s"],
@@ -22,6 +26,7 @@ class BurstReporter:
             level_db=fields["level_db"],
             at_edge=fields["at_edge"],
             label=label,
+            is_sure=confidence >= (_SURE_AT_EDGE if fields["at_edge"] else _SURE),
             sample=fields["sample"],
             time=fields.get("time"),
         )
@@ -35,7 +40,7 @@ class BurstReporter:
             "bandwidth_hz": round(sighting.bandwidth_hz),
             "snr_db": round(fields["snr_db"], 1),
             "label": label,
-            "confidence": round(fields.get("confidence", 0.0), 4),
+            "confidence": round(confidence, 4),
             "category": link_of(label).category,
         }
         # Without labels, every Bluetooth headset would be a hopper of an unknown link.

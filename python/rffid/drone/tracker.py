@@ -24,6 +24,7 @@ _PERIOD_SPREAD = 0.03
 # Bursts, and nats of evidence from their timing. A named link has its label behind it.
 _NAMED, _UNNAMED = (4, 7.0), (8, 22.0)
 _LOST_AFTER_S, _LOST_AFTER_BURSTS = 3.0, 12
+_SURE_BURSTS = 2
 _MISSED_BURSTS = 8  # before another rhythm is taken to be the same emitter's new one
 _MOST_EMITTERS = 100
 
@@ -99,7 +100,10 @@ class Tracker:
             return []
         if kin and not kin[0].beats:
             kin[0].add(newest)
-        elif not kin and sum(not each.at_edge for each in named) >= link.enough_bursts:
+        elif (
+            not kin
+            and sum(each.is_sure and not each.at_edge for each in named) >= link.enough_bursts
+        ):
             return self._start(named[::-1], link, [])
         return []
 
@@ -217,6 +221,8 @@ def _rhythm_of(
     members = [each for index, each in enumerate(ours) if rhythm.members >> index & 1][::-1]
     named = [each for each in members if each.label == newest.label]
     if rhythm.evidence < least_evidence or len(named) < max(fewest - 1, len(members) / 2):
+        return None
+    if sum(each.is_sure for each in named) < _SURE_BURSTS:
         return None
     return (rhythm, members) if link.category == "drone" or _hops(named) else None
 
