@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -9,7 +10,7 @@ import pytest
 import sigmf
 import soundfile
 
-from support import RFFID, SCHEMA, events_from, free_port, of_type, read_all, rffid
+from support import RFFID, ROOT, SCHEMA, events_from, free_port, of_type, read_all, rffid
 
 SUBSCRIBER = """
 import json, sys, time, zmq
@@ -95,6 +96,17 @@ def test_plain_subscribers_get_every_event(hijack, events):
     finally:
         for subscriber in subscribers:
             subscriber.kill()
+
+
+def test_the_flowgraph_in_the_docs(hijack, events, tmp_path):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/blocks.md").read_text(), re.S)
+    assert (
+        rffid("capture", hijack.path, "--rate", "2.4M", "--out", tmp_path / "sky").returncode == 0
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert [json.loads(line) for line in done.stdout.splitlines()] == events
 
 
 def test_a_person_gets_a_table_and_a_summary(hijack):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -44,12 +45,12 @@ class Timeline:
         self._live, self._gapped, self._clock = live, gapped, clock
         self._device_offset: float | None = None  # from its clock to Unix time, once known
         self._tagged_freq: float | None = None
-        self._retuning: tuple[float, float] | None = None  # frequency, and from when
+        self._retunings: deque[tuple[float, float]] = deque()  # frequency, and from when
         self._least_lag, self._lag_since = math.inf, 0.0
 
     def retuning(self, freq: float, done: bool) -> None:
         """For a retune that no tag will mark: call before it starts, and when it's done."""
-        self._retuning = freq, self._clock() + SETTLING_S if done else math.inf
+        self._retunings.append((freq, self._clock() + SETTLING_S if done else math.inf))
 
     def advance(
         self, count: int, tags: Mapping[int, Mapping[str, Any]]
@@ -71,41 +72,49 @@ class Timeline:
         self, sample: int, tags: Mapping[str, Any], host_time: float | None
     ) -> Stretch | None:
         old = self.stretch
-        expected = old.time_at(sample)
-        new = Stretch(sample, tags.get("rx_rate", old.rate), old.freq, expected, old.usable_from)
-        is_retuned = tags.get("rx_freq", self._tagged_freq) != self._tagged_freq
-        if is_retuned:
-            self._tagged_freq = tags["rx_freq"]
-            new = new._replace(freq=self._tagged_freq or None)
-            if self._live and sample:
-                new = new._replace(usable_from=max(old.usable_from, sample + SETTLING_S * new.rate))
-        is_planned = is_retuned or new.rate != old.rate or not sample
+        carried = old._replace(sample=sample, time=old.time_at(sample))
+        new = self._tuned(carried, tags)
+        is_planned = new != carried or not sample
+        is_gap, start_time = self._gap_before(new, tags, host_time)
+        is_expected = is_planned or not self._live or (self._gapped and "packet_len" in tags)
+        self.overflows += is_gap and not is_expected
+        new = new._replace(time=start_time)
+        return self._steered(new) or (new if is_gap or is_planned else None)
 
+    def _tuned(self, stretch: Stretch, tags: Mapping[str, Any]) -> Stretch:
+        stretch = stretch._replace(rate=tags.get("rx_rate", stretch.rate))
+        if tags.get("rx_freq", self._tagged_freq) == self._tagged_freq:
+            return stretch
+        self._tagged_freq = tags["rx_freq"]
+        settled = stretch.sample + SETTLING_S * stretch.rate if self._live and stretch.sample else 0
+        return stretch._replace(
+            freq=self._tagged_freq or None, usable_from=max(stretch.usable_from, settled)
+        )
+
+    def _gap_before(
+        self, stretch: Stretch, tags: Mapping[str, Any], host_time: float | None
+    ) -> tuple[bool, float | None]:
+        """Whether samples are missing before `stretch`, and when it really begins."""
+        expected = stretch.time
         if "rx_time" in tags:
-            new = new._replace(time=self._unix_time(tags["rx_time"], host_time))
-            is_gap = expected is None or abs((new.time or 0) - expected) > _TAG_PRECISION_S
-            self.overflows += self._live and is_gap and not is_planned
-        elif host_time is None:
-            # A new capture that doesn't say when it began.
-            is_gap = "rx_rate" in tags
-        elif self._gapped and "packet_len" in tags:
-            is_gap = True
-            new = new._replace(time=max(host_time - tags["packet_len"] / new.rate, expected or 0))
-        else:
-            # Soapy repeats its tags after an overflow. gr-iio says nothing at all.
-            is_gap = "rx_rate" in tags or (
-                self._device_offset is None and self._is_late(sample, host_time)
-            )
-            self.overflows += is_gap and not is_planned
-            if is_gap or expected is None:
-                new = new._replace(time=host_time)
-        if retuning := self._retuning:
-            freq, ready = retuning
-            wait = (ready - (new.time or 0)) * new.rate
-            self._retuning = retuning if wait == math.inf or self._retuning != retuning else None
-            if wait < math.inf or old.usable_from < math.inf:
-                return new._replace(freq=freq, usable_from=sample + max(wait, 0))
-        return new if is_gap or is_planned else None
+            tagged = self._unix_time(tags["rx_time"], host_time)
+            return expected is None or abs(tagged - expected) > _TAG_PRECISION_S, tagged
+        if host_time is None:
+            return "rx_rate" in tags, expected  # a new capture that doesn't say when it began
+        if self._gapped and "packet_len" in tags:
+            return True, max(host_time - tags["packet_len"] / stretch.rate, expected or 0)
+        # Soapy repeats its tags after an overflow. gr-iio says nothing at all.
+        has_clock = self._device_offset is not None
+        is_gap = "rx_rate" in tags or (not has_clock and self._is_late(stretch.sample, host_time))
+        return is_gap, host_time if is_gap or expected is None else expected
+
+    def _steered(self, stretch: Stretch) -> Stretch | None:
+        """The stretch that begins because `retuning` was called, if one does."""
+        if not self._retunings:
+            return None
+        freq, ready = self._retunings.popleft()
+        wait = (ready - (stretch.time or 0)) * stretch.rate
+        return stretch._replace(freq=freq, usable_from=stretch.sample + max(wait, 0))
 
     def _unix_time(self, tagged: tuple[int, float], host_time: float | None) -> float:
         seconds, fraction = tagged

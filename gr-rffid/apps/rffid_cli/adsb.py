@@ -13,9 +13,7 @@ from rffid_cli.sources import open_source
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
-    choice.add_argument("--no-fingerprint", action="store_true", help="decode only")
+    options.add_model(parser, without="--no-fingerprint", then="decode only")
     parser.add_argument("--beast", metavar="[HOST:]PORT", help="serve the Beast binary feed")
     options.add_outputs(parser)
 

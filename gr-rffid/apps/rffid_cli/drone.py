@@ -14,9 +14,7 @@ from rffid_cli.sweep import Sweep
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
-    choice.add_argument("--no-classify", action="store_true", help="find bursts only")
+    options.add_model(parser, without="--no-classify", then="find bursts only")
     parser.add_argument("--sweep", action="store_true", help="step a radio across the band")
     options.add_outputs(parser)
 

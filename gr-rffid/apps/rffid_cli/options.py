@@ -53,6 +53,12 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_model(parser: argparse.ArgumentParser, without: str, then: str) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
+    choice.add_argument(without, action="store_true", help=then)
+
+
 def add_outputs(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="events on stdout, one a line")

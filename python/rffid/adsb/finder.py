@@ -86,10 +86,8 @@ class FrameFinder:
             heard.popitem(last=False)
         df = message[0] >> 3
         if df in SQUITTER_FORMATS:
-            is_clean, is_likely = (
-                not candidate.repaired_bits,
-                candidate.probability >= _STRANGER_PROBABILITY,
-            )
+            is_clean = not candidate.repaired_bits
+            is_likely = candidate.probability >= _STRANGER_PROBABILITY
         elif df == ALL_CALL and candidate.remainder >= _INTERROGATORS:
             return False
         else:

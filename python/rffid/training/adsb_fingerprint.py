@@ -1,6 +1,5 @@
 """Trains the shipped ADS-B fingerprint: python -m rffid.training.adsb_fingerprint."""
 
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from rffid.model import Card
 from rffid.template import ROOT, odds_root
 from rffid.training.adsb_fleet import FRAMES, UNITS, simulate_sites
 from rffid.training.export import export
+from rffid.training.recipe import rebuild
 
 _DIMENSIONS = 16
 _WIDTH = 160
@@ -121,15 +121,5 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
     export(network, examples, ["embedding", "variance"], card, path)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--sites", type=int, default=16_000)
-    parser.add_argument("--epochs", type=int, default=16)
-    parser.add_argument("--denoise", action="store_true")
-    args = parser.parse_args()
-    train(args.sites, args.epochs, args.out, Denoiser() if args.denoise else None)
-
-
 if __name__ == "__main__":
-    main()
+    rebuild(train, sites=16_000, epochs=16)

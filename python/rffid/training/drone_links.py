@@ -1,6 +1,5 @@
 """Trains the shipped link model: python -m rffid.training.drone_links."""
 
-import argparse
 from pathlib import Path
 
 import torch
@@ -13,6 +12,7 @@ from rffid.drone.links import LINKS
 from rffid.model import UNKNOWN, Card
 from rffid.training.drone_bursts import LABELS, simulate_sites
 from rffid.training.export import export
+from rffid.training.recipe import rebuild
 
 _WIDTH, _BATCH, _KNOTS = 256, 256, 48
 _WRONG_WHEN_BARELY_SURE = 0.3  # of the bursts near the threshold, on validation data
@@ -117,15 +117,5 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
     export(network, {"features": checks[:64]}, ["logits"], card, path)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--sites", type=int, default=4500)
-    parser.add_argument("--epochs", type=int, default=25)
-    parser.add_argument("--denoise", action="store_true")
-    args = parser.parse_args()
-    train(args.sites, args.epochs, args.out, Denoiser() if args.denoise else None)
-
-
 if __name__ == "__main__":
-    main()
+    rebuild(train, sites=4500, epochs=25)
