@@ -108,6 +108,13 @@ def test_stray_bursts_raise_nothing():
     assert track(sighting(1.37 * n, labels[n % 6]) for n in range(300)) == []
 
 
+def test_a_bursts_alias_across_the_band_does_not_name_its_emitter():
+    tracker, events = Tracker(), []
+    for each in heard("afhds", 1, width_mhz=5):
+        events += tracker.add(each._replace(label="unknown", at_edge=True)) + tracker.add(each)
+    assert [event["label"] for event in events] == ["afhds"]
+
+
 def test_doubtful_labels_raise_nothing_however_regular():
     assert track(each._replace(is_sure=False) for each in heard("ocusync", 5)) == []
 

@@ -24,6 +24,7 @@ _PERIOD_SPREAD = 0.03
 # Bursts, and nats of evidence from their timing. A named link has its label behind it.
 _NAMED, _UNNAMED = (4, 7.0), (8, 22.0)
 _LOST_AFTER_S, _LOST_AFTER_BURSTS = 3.0, 12
+_SAME_MOMENT_S = 300e-6  # less than any link leaves between its packets
 _SURE_BURSTS = 2
 _MISSED_BURSTS = 8  # before another rhythm is taken to be the same emitter's new one
 _MOST_EMITTERS = 100
@@ -74,7 +75,11 @@ class Tracker:
                 is_whole = abs(sighting.duration_s / beat.duration_s - 1) < 0.15
                 is_named = sighting.label == emitter.label != UNKNOWN
                 is_ours = not _is_other_unit(sighting, beat) if is_named else is_whole
-                if is_ours and error < beat.tolerance(at_s) and abs(at_s - beat.last.at_s) > 3e-4:
+                if (
+                    is_ours
+                    and error < beat.tolerance(at_s)
+                    and abs(at_s - beat.last.at_s) > _SAME_MOMENT_S
+                ):
                     if best is None or error < best[0]:
                         best = error, emitter, beat
                 elif _is_doubtful(sighting, beat) and beat.covers(sighting):
@@ -108,12 +113,12 @@ class Tracker:
         return []
 
     def _look_alikes(self, newest: Sighting) -> list[Sighting]:
-        """Newest first."""
+        """`newest`, and then back in time. An image of it, at the same moment, isn't one."""
         shelf = _shelf(newest)
         nearby = (each for near in (-1, 0, 1) for each in self._waiting.get(shelf + near, ()))
-        recent = [each for each in nearby if 0 <= newest.at_s - each.at_s < _WAITING_S]
+        recent = [each for each in nearby if _SAME_MOMENT_S < newest.at_s - each.at_s < _WAITING_S]
         alike = recent if shelf == 0 else filter(newest.is_like, recent)
-        return sorted(alike, key=lambda each: -each.at_s)
+        return [newest, *sorted(alike, key=lambda each: -each.at_s)]
 
     def _confirm(self, rhythm: Rhythm, members: list[Sighting], link: Link) -> list[Event]:
         beat, label = Beat(rhythm, members, link.second_packet_ms / 1e3), members[-1].label
@@ -184,7 +189,10 @@ def _is_other_unit(sighting: Sighting, beat: Beat) -> bool:
 
 def _is_doubtful(sighting: Sighting, beat: Beat) -> bool:
     """As opposed to a whole burst from another unit that happens to share the slot."""
-    is_faint = sighting.level_db < beat.last.level_db - 20 and sighting.at_s - beat.last.at_s < 3e-4
+    is_faint = (
+        sighting.level_db < beat.last.level_db - 20
+        and sighting.at_s - beat.last.at_s < _SAME_MOMENT_S
+    )
     is_short = sighting.duration_s < 0.7 * beat.duration_s
     return sighting.label == UNKNOWN or sighting.at_edge or is_faint or is_short
 
@@ -244,7 +252,9 @@ def _is_same_sender(emitter: Emitter, beat: Beat, members: Sequence[Sighting]) -
         # Bursts that differ on one channel alone have only met the same neighbour there.
         is_apart = _hops(members) or not _hops(emitter.recent)
         is_another = (is_apart and _is_other_unit(beat.last, known)) or any(
-            abs(each.at_s - other.at_s) < 3e-4 for each in members for other in emitter.recent
+            abs(each.at_s - other.at_s) < _SAME_MOMENT_S
+            for each in members
+            for other in emitter.recent
         )
         is_on_beat = min(abs(known.error(at_s)), abs(beat.error(known.last.at_s))) < slack
         periods_ms = link_of(emitter.label).periods_ms
