@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -99,10 +100,16 @@ def run_case(name, folder, rng, runs):
             encoded(samples, extension).tofile(file)
     extra = (repeats * len(samples) - rate / 20) / 1e6
     sent = {each["rffid:hex"].encode() for each in scene.truth if "rffid:hex" in each}
-    for who, command in commands.items():
-        timed(command, short, rate)  # compiles the kernels, on a first run
-        start = [timed(command, short, rate) for _ in range(runs)]
-        whole = [timed(command, long, rate) for _ in range(runs)]
+    starts, wholes = defaultdict(list), defaultdict(list)
+    for command in commands.values():
+        timed(command, long, rate)  # compiles the kernels, on a first run
+    # By turns, so that all meet the same state of the machine.
+    for _ in range(runs):
+        for who, command in commands.items():
+            starts[who].append(timed(command, short, rate))
+            wholes[who].append(timed(command, long, rate))
+    for who in commands:
+        start, whole = starts[who], wholes[who]
         start_s, start_cpu, wall, cpu = (
             statistics.median(each[part] for each in results)
             for results in (start, whole)
@@ -119,7 +126,7 @@ def run_case(name, folder, rng, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="part of a case's name")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
     print("| Scene | Receiver | MS/s | MS per CPU-second | Start-up (s) | Found |")
     print("|---|---|--:|--:|--:|--:|")

@@ -41,6 +41,7 @@ def run(
     flowgraph.connect(*path, chain)
     _flowgraphs.append((flowgraph, path, chain))
     gc.freeze()  # or each full collection would pause to walk all of numba
+    gc.set_threshold(20_000)  # events are many small objects, and form no cycles
     flowgraph.start()
     while not (sink.stopped.wait(0.02) or sink.failure or interrupted.is_set()):
         if steer:

@@ -72,8 +72,10 @@ def _features(
 ) -> Floats:
     first = math.ceil(onset)
     count = math.ceil(onset + FRAME_CHIPS * per_chip) - first
-    times = (np.arange(count) + first - onset) / per_chip
-    chip = np.minimum(times.astype(np.int64), FRAME_CHIPS - 1)
+    times, chip = np.empty(count), np.empty(count, np.uint8)
+    for n in range(count):
+        times[n] = (n + first - onset) / per_chip
+        chip[n] = min(int(times[n]), FRAME_CHIPS - 1)
     values = derotated(samples[first : first + count], offset / per_chip)
     if coherence <= COHERENT:
         _align_pulses(values, times, chip, chips)
@@ -81,12 +83,14 @@ def _features(
     # Samples that share a cell should be equal, but for the gain.
     patterns = _patterns(chips)
     cell = np.empty(count, np.uint8)
-    counts, places = np.zeros((_PHASES, 32)), np.zeros(_PHASES)
     for n in range(count):
         phase = min(int((times[n] - chip[n]) * _PHASES), _PHASES - 1)
         cell[n] = phase * 32 + patterns[chip[n]]
-        counts[phase, patterns[chip[n]]] += 1
-        places[phase] += times[n] - chip[n] - 0.5
+    tally, places = np.zeros(_PHASES * 32), np.zeros(_PHASES)
+    for n in range(count):
+        tally[cell[n]] += 1
+        places[cell[n] >> 5] += times[n] - chip[n] - 0.5
+    counts = tally.reshape(_PHASES, 32)
 
     bounds = np.searchsorted(chip, np.arange(SEGMENTS + 1) * (FRAME_CHIPS // SEGMENTS))
     segments = bounds.astype(np.uint64)
@@ -168,8 +172,9 @@ def _fit_gains(
 def _inverses(gains: Complexes) -> Complexes:
     """Bounded, so that a segment that has faded or is missing can't dominate."""
     powers = gains.real**2 + gains.imag**2
-    fitted: Complexes = gains.conjugate() / np.maximum(powers, powers.mean() / 4 + 1e-300)
-    return fitted
+    bounded = np.maximum(powers, powers.mean() / 4 + 1e-30)
+    inverses: Complexes = (gains.conjugate() * (1 / bounded)).astype(np.complex64)
+    return inverses
 
 
 @kernel
@@ -183,7 +188,7 @@ def _fit_taps(
 ) -> Complexes:
     """Least squares at each phase. Writes each cell's fitted value to `expected`."""
     inverses = _inverses(gains)
-    sums = np.zeros(len(expected), np.complex128)
+    sums = np.zeros(len(expected), np.complex64)
     for segment in range(SEGMENTS):
         for n in range(segments[segment], segments[segment + 1]):
             sums[cell[n]] += values[n] * inverses[segment]
@@ -201,10 +206,11 @@ def _fit_taps(
                             normal[row, column] += counts[phase, pattern] * shared
         _solve(normal, taps[phase])
         for pattern in range(32):
-            fitted = 0j
-            for term in range(_TERMS):
-                fitted += _REGRESSORS[pattern, term] * taps[phase, term]
-            expected[phase * 32 + pattern] = fitted
+            if counts[phase, pattern]:
+                fitted = 0j
+                for term in range(_TERMS):
+                    fitted += _REGRESSORS[pattern, term] * taps[phase, term]
+                expected[phase * 32 + pattern] = fitted
     return taps
 
 
@@ -234,16 +240,16 @@ def _residuals(
 ) -> tuple[float, float]:
     """The power that the fit leaves, and how far edges slide over the frame."""
     inverses = _inverses(gains)
-    misfit = stretch = 0.0
+    misfit = stretch = single(0)
     for segment in range(SEGMENTS):
+        inverse = inverses[segment]
         for n in range(segments[segment], segments[segment + 1]):
-            residual = values[n] * inverses[segment] - expected[cell[n]]
-            misfit += residual.real**2 + residual.imag**2
-            pattern, within = cell[n] & 31, times[n] - np.floor(times[n])
-            rise = _AROUND[pattern, 2] - _AROUND[pattern, 1]
-            fall = _AROUND[pattern, 3] - _AROUND[pattern, 2]
-            slope = rise + (fall - rise) * within
-            stretch += residual.real * slope * (times[n] / FRAME_CHIPS - 0.5)
+            residual = values[n] * inverse - expected[cell[n]]
+            misfit += residual.real * residual.real + residual.imag * residual.imag
+            before, during, after = cell[n] >> 3 & 1, cell[n] >> 2 & 1, cell[n] >> 1 & 1
+            within = single(times[n] - np.floor(times[n]))
+            slope = single(during - before) + single(after - 2 * during + before) * within
+            stretch += residual.real * slope * single(times[n] / FRAME_CHIPS - 0.5)
     return misfit / len(values), stretch / len(values)
 
 
