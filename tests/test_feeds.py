@@ -3,6 +3,7 @@ import json
 import shutil
 import socket
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -117,3 +118,24 @@ def test_a_full_disk_ends_the_run_with_status_1(hijack):
         running(RFFID, "adsb", hijack.path, "--rate", "2.4M", "--json", stdout=full) as process,
     ):
         assert process.wait(60) == 1
+
+
+def test_a_sensor_that_waits_loses_nothing_to_a_subscriber_that_falls_far_behind(hijack_events):
+    port, batch = free_port(), [(hijack_events[0], encode(hijack_events[0]))] * 100
+    outlet = ZmqOutlet(str(port), wait_for=1)
+
+    def publish():
+        for _ in range(500):
+            outlet.send(batch)
+        outlet.close()
+
+    with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
+        subscriber.rcvtimeo = 20_000
+        subscriber.subscribe("")
+        subscriber.connect(f"tcp://127.0.0.1:{port}")
+        publishing = threading.Thread(target=publish, daemon=True)
+        publishing.start()
+        time.sleep(2)
+        assert publishing.is_alive()
+        assert sum(len(subscriber.recv_multipart()) == 2 for _ in range(50_000)) == 50_000
+        publishing.join()
