@@ -163,6 +163,12 @@ def test_a_busy_office_is_silent(links):
     assert latest(events) == []
 
 
+def test_an_absurdly_low_rate_is_refused_at_once():
+    done = rffid("drone", "-", "--rate", "0.002", "--format", "cf32")
+    assert done.returncode == 2
+    assert "2 to 100 MS/s" in done.stderr.decode()
+
+
 def test_the_command_from_a_simulated_scene(tmp_path):
     scene = tmp_path / "band"
     assert (

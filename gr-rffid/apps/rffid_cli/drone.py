@@ -24,11 +24,13 @@ def run(args: argparse.Namespace) -> None:
     source = open_source(args, "drone")
     if args.sweep and (source.retune is None or source.gapped or args.freq):
         raise InputError("--sweep needs a radio, a --rate that it can stream, and no --freq")
-    sweep = Sweep(source.rate)
+    sweep = Sweep(source.rate) if args.sweep else None
     with Sensor(args, source.live) as sensor:
-        away_s = sweep.cycle_s if args.sweep else 0
+        away_s = sweep.cycle_s if sweep else 0
         receiver = rffid.drone_receiver(
             source.rate, model, source.freq, source.live, source.gapped, away_s, sensor.alarm_folder
         )
-        retune = source.retune if args.sweep else None
-        sensor.run(source, receiver, retune and sweep.steering(retune, receiver.finder.timeline))
+        steer = None
+        if sweep and source.retune:
+            steer = sweep.steering(source.retune, receiver.finder.timeline)
+        sensor.run(source, receiver, steer)

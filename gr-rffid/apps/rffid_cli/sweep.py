@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from gnuradio import gr
 
+from rffid.drone.finder import check_rate
 from rffid.timeline import Timeline
 
 _BAND_HZ = (2400e6, 2483.5e6)
@@ -17,6 +18,7 @@ _USABLE = 0.8  # of the rate
 
 class Sweep:
     def __init__(self, rate: float) -> None:
+        check_rate(rate)
         low, high = _BAND_HZ
         half = min(_USABLE * rate, high - low) / 2
         count = math.ceil((high - low) / (2 * half))

@@ -60,10 +60,12 @@ class Output:
         if self._taps is None:
             self._publish(items)
             return
-        for tap in self._taps:
-            self._gateway.message_port_sub(OUT, tap)
+        if self._taps:
+            for tap in self._taps:
+                self._gateway.message_port_sub(OUT, tap)
             self._publish(items)
-            self._gateway.message_port_unsub(OUT, tap)
+            for tap in self._taps:
+                self._gateway.message_port_unsub(OUT, tap)
         for follower in self._followers:
             follower.receive(items)
 

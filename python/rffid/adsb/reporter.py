@@ -24,11 +24,11 @@ class FrameReporter:
         self._decoder = pyModeS.PipeDecoder(surface_ref=position)
 
     def report(self, fields: Fields) -> list[Event]:
-        message, sample, cfo_hz = fields["message"], fields["sample"], fields["cfo_hz"]
-        text, repaired_bits = message.hex().upper(), fields["repaired_bits"]
+        message, sample = fields["message"], fields["sample"]
+        text = message.hex().upper()
         decoded = self._decoder.decode(text, timestamp=sample / fields["rate"])
         icao = f"{fields['address']:06X}"
-        verdict, score, alert = self._judge(icao, message, cfo_hz, repaired_bits, fields)
+        verdict, score, alert = self._judge(icao, fields)
         stamp = {"sample": sample, "time": rfc3339(fields.get("time"))}
         frame = {
             "type": "adsb.frame",
@@ -36,10 +36,10 @@ class FrameReporter:
             "hex": text,
             "df": message[0] >> 3,
             "icao": icao,
-            "repaired_bits": repaired_bits,
+            "repaired_bits": fields["repaired_bits"],
             "snr_db": round(fields["snr_db"], 1),
             "level_dbfs": round(fields["level_db"], 1),
-            "cfo_hz": round(cfo_hz),
+            "cfo_hz": round(fields["cfo_hz"]),
             "decoded": dict(decoded),
             "verdict": verdict,
             "score": None if score is None else round(score, 2),
@@ -54,10 +54,8 @@ class FrameReporter:
             {"type": "adsb.alert", **stamp, "icao": icao, "reason": reason, "evidence": alert},
         ]
 
-    def _judge(
-        self, icao: str, message: bytes, cfo_hz: float, repaired_bits: int, fields: Fields
-    ) -> Judgement:
-        embedding = fields.get("embedding")
+    def _judge(self, icao: str, fields: Fields) -> Judgement:
+        message, embedding = fields["message"], fields.get("embedding")
         relayed = message[0] >> 3 == 18 and message[0] & 7 in _RELAYED
         if embedding is None or relayed:
             return UNCHECKED
@@ -66,6 +64,6 @@ class FrameReporter:
             variance = np.full(len(embedding), self._usual_variance)
         if not (math.isfinite(sum(embedding.tolist())) and min(variance.tolist()) > 0):
             raise ValueError("the embedding isn't finite, or its variance isn't positive")
-        clean = not repaired_bits and fields["clipped"] < _CLIPPED
-        frame = Print(embedding, variance, cfo_hz, fields.get("phase_curve"))
+        clean = not fields["repaired_bits"] and fields["clipped"] < _CLIPPED
+        frame = Print(embedding, variance, fields["cfo_hz"], fields.get("phase_curve"))
         return self._verifier.judge(icao, frame, clean)
