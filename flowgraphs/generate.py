@@ -125,7 +125,7 @@ def add_recording(canvas, receiver):
     return {"live": False, "gapped": False, "rate": "samp_rate or 8e6"}
 
 
-def add_chain(canvas, receiver, stream):
+def add_chain(canvas, receiver, stream, radio):
     pool, pool_kind = POOLS[receiver]
     canvas.parameter("model", "Model, if not ours", "''", "str")
     canvas.parameter("endpoint", "ZMQ endpoint", "'tcp://127.0.0.1:5555'", "str")
@@ -135,7 +135,8 @@ def add_chain(canvas, receiver, stream):
     )
     canvas.add("denoise", "rffid_wavelet_denoise", (576, 224), receiver=receiver, model="model")
     canvas.add("inference", "rffid_onnx_inference", (848, 232), receiver=receiver, model="model")
-    canvas.add(pool, pool_kind, (1064, 240), **({"model": "model"} if receiver == "adsb" else {}))
+    kind = {"radio": repr(radio)} if receiver == "adsb" else {}
+    canvas.add(pool, pool_kind, (1064, 240), model="model", live=stream["live"], **kind)
     canvas.add(
         "publisher", "rffid_event_publisher", (1280, 208), endpoint="endpoint",
         json="bool(print_json)", live=stream["live"],
@@ -172,7 +173,7 @@ def flowgraph(receiver, source, records=False):
     stream = (
         add_radio(canvas, receiver, source) if source in RADIOS else add_recording(canvas, receiver)
     )
-    add_chain(canvas, receiver, stream)
+    add_chain(canvas, receiver, stream, RADIOS[source].title if source in RADIOS else "")
     add_views(canvas)
     if records:
         canvas.parameter("folder", "Data set folder", "'adsb-bursts'", "str")

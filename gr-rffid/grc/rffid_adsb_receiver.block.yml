@@ -41,6 +41,16 @@ parameters:
   dtype: raw
   default: None
   hide: part
+- id: gallery
+  label: Gallery
+  dtype: file_save
+  default: ''
+  hide: part
+- id: radio
+  label: Kind of radio
+  dtype: string
+  default: ''
+  hide: part
 
 inputs:
 - domain: stream
@@ -62,7 +72,8 @@ templates:
     rffid.adsb_receiver(
         rate=${rate},
         model=rffid.Model.for_receiver('adsb', ${model}) if ${fingerprint} else None,
-        freq=${freq}, live=${live}, gapped=${gapped}, position=${position})
+        freq=${freq}, live=${live}, gapped=${gapped}, position=${position},
+        gallery=rffid.open_gallery(${gallery}, ${live}), radio=${radio})
 
 documentation: |-
   The whole 1090 MHz chain: find, denoise, infer and verify.
@@ -80,5 +91,7 @@ documentation: |-
     Fingerprint: with No, frames are only decoded.
     Model: an .onnx file, or empty for the shipped one.
     Position: the antenna's (latitude, longitude), to place taxiing aircraft, or None.
+    Gallery: of known transmitters. If it's empty, a live radio uses your own and a file none.
+    Kind of radio: keeps its fingerprints apart from those of other radios in the gallery.
 
 file_format: 1

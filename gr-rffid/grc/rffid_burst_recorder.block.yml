@@ -43,7 +43,8 @@ documentation: |-
   Output: the same bursts.
 
   Parameters:
-    Label: for every burst; if it's empty, ADS-B frames are labelled by address.
+    Label: records only the strongest transmitter, under this name. If it's empty, every burst
+      is recorded, and ADS-B frames are labelled by address.
     Size limit: of the samples that this run adds.
 
 file_format: 1

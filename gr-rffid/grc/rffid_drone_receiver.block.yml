@@ -36,6 +36,11 @@ parameters:
   dtype: file_open
   default: ''
   hide: part
+- id: gallery
+  label: Gallery
+  dtype: file_save
+  default: ''
+  hide: part
 
 inputs:
 - domain: stream
@@ -56,7 +61,8 @@ templates:
     rffid.drone_receiver(
         rate=${rate},
         model=rffid.Model.for_receiver('drone', ${model}) if ${classify} else None,
-        freq=${freq}, live=${live}, gapped=${gapped})
+        freq=${freq}, live=${live}, gapped=${gapped},
+        gallery=rffid.open_gallery(${gallery}, ${live}))
 
 documentation: |-
   The whole 2.4 GHz chain: find, denoise, infer and track.
@@ -73,5 +79,6 @@ documentation: |-
     Gapped: samples may be missing before each packet_len tag, as from a Pluto above 5 MS/s.
     Classify: with No, bursts are only found.
     Model: an .onnx file, or empty for the shipped one.
+    Gallery: of known transmitters. If it's empty, a live radio uses your own and a file none.
 
 file_format: 1

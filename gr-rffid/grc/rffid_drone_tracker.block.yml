@@ -9,6 +9,22 @@ parameters:
   dtype: real
   default: 0
   hide: part
+- id: model
+  label: Model
+  dtype: file_open
+  default: ''
+  hide: part
+- id: live
+  label: Live radio
+  dtype: bool
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
+- id: gallery
+  label: Gallery
+  dtype: file_save
+  default: ''
+  hide: part
 
 inputs:
 - domain: message
@@ -25,7 +41,9 @@ asserts:
 templates:
   imports: from gnuradio import rffid
   make: |-
-    rffid.drone_tracker(away_s=${away_s})
+    rffid.drone_tracker(
+        away_s=${away_s}, model=rffid.Model.for_receiver('drone', ${model}),
+        gallery=rffid.open_gallery(${gallery}, ${live}))
 
 documentation: |-
   Groups classified bursts into emitters, one for each controller.
@@ -36,5 +54,7 @@ documentation: |-
 
   Parameters:
     Sweep cycle: how long a radio that is being retuned takes to come back to a frequency.
+    Model: the one that classified the bursts; empty for the shipped one.
+    Gallery: of known transmitters. If it's empty, a live radio uses your own and a file none.
 
 file_format: 1

@@ -21,6 +21,8 @@ Records = NDArray[np.void]
 # Kernels choose each scalar's width; to a type checker these are all plain numbers.
 single = cast(Callable[[Any], float], np.float32)
 double = cast(Callable[[Any], float], np.float64)
+# A literal True or False would be a type of its own, and compile its callee once more.
+flag = cast(Callable[[Any], bool], np.bool_)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

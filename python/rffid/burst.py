@@ -4,13 +4,31 @@ from typing import Any, NamedTuple, Protocol
 
 from rffid.arrays import Samples
 
-# What is known about a burst, by name. docs/blocks.md lists the names.
+# What is known about a burst, by name. docs/blocks.md lists the names. Those that start with
+# an underscore stay out of PDUs.
 Fields = dict[str, Any]
 
 
 class Burst(NamedTuple):
     samples: Samples
     fields: Fields
+
+    @property
+    def as_found(self) -> "Burst":
+        """Before any denoising, which is how it's worth keeping."""
+        found: Burst = self.fields.get("_found", self)
+        return found
+
+
+def stream_rate_of(fields: Fields) -> float:
+    """Which a burst's own samples may not be at."""
+    rate: float = fields.get("stream_rate") or fields["rate"]
+    return rate
+
+
+def seconds_of(fields: Fields) -> float:
+    """From the start of the stream."""
+    return float(fields["sample"] / stream_rate_of(fields))
 
 
 class Finder(Protocol):

@@ -8,6 +8,7 @@ import numpy as np
 import pywt
 
 from rffid.arrays import Samples
+from rffid.burst import Burst
 from rffid.errors import InputError
 
 _MEDIAN_OF_NOISE = 0.6745  # median magnitude of unit Gaussian noise
@@ -40,6 +41,9 @@ class Denoiser:
 
     def __str__(self) -> str:
         return f"{self.wavelet}/{self.level}/{self.mode}/{self.rule}"
+
+    def burst(self, burst: Burst) -> Burst:
+        return Burst(self(burst.samples), burst.fields | {"denoised": str(self), "_found": burst})
 
     def __call__(self, samples: Samples) -> Samples:
         values = np.array(samples, np.complex64).view(np.float32)

@@ -1,69 +1,30 @@
 """A model: one .onnx file whose metadata says how to feed it and how to read it."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import onnxruntime
-import orjson
 
 from rffid.arrays import Floats
 from rffid.burst import Burst, Fields
-from rffid.denoise import Denoiser
+from rffid.card import METADATA_KEY, Card
 from rffid.errors import InputError
-from rffid.front_ends import FRONT_ENDS
+from rffid.front_ends import Inputs, stacked
 from rffid.resources import MODELS
 
-METADATA_KEY = "rffid"
-FORMAT = 1
 UNKNOWN = "unknown"
 _BATCH = 64
+_OUTPUTS = "logits", "embedding", "variance", "lasting"
 SHIPPED = {"adsb": "adsb-fingerprint.onnx", "drone": "drone-links.onnx"}
-
-
-@dataclass(frozen=True)
-class Card:
-    """A model's metadata. docs/models.md describes each field."""
-
-    receiver: str
-    front_end: str
-    front_end_version: int
-    denoise: Denoiser | None = None
-    labels: list[str] = field(default_factory=list)
-    thresholds: dict[str, float] = field(default_factory=dict)
-    trained_on: str = ""
-
-    def to_json(self) -> str:
-        return orjson.dumps({"format": FORMAT, **asdict(self)}).decode()
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        try:
-            given = orjson.loads(text)
-            if given["format"] != FORMAT:
-                raise InputError(f"its format is {given['format']!r}; upgrade gr-rffid")
-            denoise, thresholds = given.get("denoise"), given.get("thresholds", {})
-            return cls(
-                receiver=str(given["receiver"]),
-                front_end=str(given["front_end"]),
-                front_end_version=int(given["front_end_version"]),
-                denoise=Denoiser(**denoise) if denoise else None,
-                labels=[str(label) for label in given.get("labels", [])],
-                thresholds={name: float(value) for name, value in thresholds.items()},
-                trained_on=str(given.get("trained_on", "")),
-            )
-        except InputError:
-            raise
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise InputError(f"its metadata is damaged ({error!r})") from error
 
 
 class Prepared(NamedTuple):
     burst: Burst
-    inputs: dict[str, Floats]
+    inputs: Inputs
 
 
 class Model:
@@ -71,7 +32,7 @@ class Model:
 
     def __init__(self, path: str | os.PathLike[str], receiver: str | None = None) -> None:
         try:
-            self._session = _open(Path(path))
+            self._session, self.digest = _open(Path(path))
             metadata = self._session.get_modelmeta().custom_metadata_map
             if METADATA_KEY not in metadata:
                 raise InputError("it has no rffid metadata to say how to feed it")
@@ -97,42 +58,50 @@ class Model:
         wanted = str(self.card.denoise) if self.card.denoise else None
         if (done := burst.fields.get("denoised")) != wanted:
             raise ValueError(f"the model wants denoising {wanted}, and the burst had {done}")
-        inputs = self._front_end.prepare(*burst)
-        return Prepared(Burst(burst.samples, burst.fields | self._front_end.shown(inputs)), inputs)
+        inputs = self.card.front.prepare(*burst)
+        return Prepared(Burst(burst.samples, burst.fields | self.card.front.shown(inputs)), inputs)
 
     def run(self, prepared: Sequence[Prepared]) -> list[Burst]:
         """A burst for which the front end has no inputs is passed on as it is."""
         fed = [inputs for _, inputs in prepared if inputs]
-        findings = (
-            found
-            for first in range(0, len(fed), self._batch)
-            for found in self._findings(fed[first : first + self._batch])
-        )
+        findings = iter(self._findings(self.compute(fed)) if fed else ())
         return [
             Burst(burst.samples, burst.fields | next(findings)) if inputs else burst
             for burst, inputs in prepared
         ]
 
-    def _findings(self, batch: list[dict[str, Floats]]) -> Iterable[Fields]:
-        feed = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
-        for values in zip(*self._session.run(self._outputs, feed), strict=True):
-            found = dict(zip(self._outputs, values, strict=True))
-            if "logits" in found:
-                found["label"], found["confidence"] = self._classify(found.pop("logits"))
-            yield found
+    def compute(self, fed: Sequence[Inputs]) -> dict[str, Floats]:
+        """Each output, with a row for each burst."""
+        batches = (fed[first : first + self._batch] for first in range(0, len(fed), self._batch))
+        results = [self._session.run(self.outputs, stacked(batch)) for batch in batches]
+        columns = map(np.concatenate, zip(*results, strict=True))
+        return dict(zip(self.outputs, columns, strict=True))
 
-    def _classify(self, logits: Floats) -> tuple[str, float]:
-        best = int(logits.argmax())
-        confidence = float(1 / np.exp(logits - logits[best]).sum())
-        sure = confidence >= self.card.thresholds.get("confidence", 0)
-        return self.card.labels[best] if sure else UNKNOWN, confidence
+    def _findings(self, outputs: dict[str, Floats]) -> list[Fields]:
+        columns: dict[str, Iterable[Any]] = dict(outputs)
+        if "logits" in outputs:
+            columns["label"], columns["confidence"] = self.classify(outputs["logits"])
+            del columns["logits"]
+        if "embedding" in outputs:
+            columns["_print"] = prints_in(outputs, self.card.thresholds)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def prints_of(self, bursts: Iterable[Burst]) -> list[Floats]:
+        """Those of bursts as a finder gives them."""
+        inferred = self.infer(map(self.card.denoised, bursts))
+        return [fields["_print"] for _, fields in inferred if "_print" in fields]
+
+    def classify(self, logits: Floats) -> tuple[list[str], list[float]]:
+        """Each row's label and confidence."""
+        confidences = (1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)).tolist()
+        least = self.card.thresholds.get("confidence", 0)
+        pairs = zip(logits.argmax(1).tolist(), confidences, strict=True)
+        return [
+            self.card.labels[best] if sure >= least else UNKNOWN for best, sure in pairs
+        ], confidences
 
     def _check_front_end(self) -> None:
-        name, version = self.card.front_end, self.card.front_end_version
-        front_end = FRONT_ENDS.get((name, version))
-        if front_end is None or front_end.receiver != self.card.receiver:
-            raise InputError(f"this release has no front end {name} version {version}")
-        self._front_end = front_end
+        name, front_end = self.card.front_end, self.card.front
         inputs = self._session.get_inputs()
         shapes = {each.name: tuple(each.shape[1:]) for each in inputs}
         if shapes != front_end.shapes or any(each.type != "tensor(float)" for each in inputs):
@@ -144,23 +113,45 @@ class Model:
 
     def _check_outputs(self) -> None:
         shapes = {each.name: each.shape[1:] for each in self._session.get_outputs()}
-        self._outputs = [name for name in ("logits", "embedding", "variance") if name in shapes]
+        self.outputs = [name for name in _OUTPUTS if name in shapes]
         if "logits" not in shapes and "embedding" not in shapes:
             raise InputError("it has no output named logits or embedding")
         if shapes.get("logits", [len(self.card.labels)]) != [len(self.card.labels)]:
             raise InputError(f"its logits don't fit its {len(self.card.labels)} labels")
-        if "variance" in shapes and shapes["variance"] != shapes.get("embedding"):
-            raise InputError("its variance doesn't fit its embedding")
+        for name in {"variance", "lasting"} & shapes.keys():
+            if shapes[name] != shapes.get("embedding"):
+                raise InputError(f"its {name} doesn't fit its embedding")
 
 
-def _open(path: Path) -> Any:
+def prints_in(outputs: dict[str, Floats], thresholds: dict[str, float]) -> Floats:
+    """For each row of a model's outputs, its embedding, variance and lasting variance."""
+    embedding = outputs["embedding"]
+    prints = np.empty((len(embedding), 3, embedding.shape[1]), np.float32)
+    prints[:, 0] = embedding
+    prints[:, 1] = outputs.get("variance", thresholds.get("variance", 0.1))
+    prints[:, 2] = outputs["lasting"] if "lasting" in outputs else prints[:, 1] / 4
+    return prints
+
+
+def print_of(fields: Fields, thresholds: dict[str, float]) -> Floats | None:
+    """That of a burst that has been through a model, and maybe through a PDU since."""
+    if "_print" in fields or "embedding" not in fields:
+        return fields.get("_print")
+    outputs = {name: fields[name][None] for name in _OUTPUTS if name in fields}
+    print_: Floats = prints_in(outputs, thresholds)[0]
+    return print_
+
+
+def _open(path: Path) -> tuple[Any, str]:
+    """Its session, and a name that only this very model has."""
     options = onnxruntime.SessionOptions()
     # Worker threads would spin between bursts and starve the rest of the chain.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     try:
         content = path.read_bytes()
-        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        return session, hashlib.sha256(content).hexdigest()[:16]
     except OSError as error:
         raise InputError(error.strerror) from error
     except Exception as error:  # ONNX Runtime's errors share no narrower base.

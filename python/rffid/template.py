@@ -1,79 +1,196 @@
-"""What one transmitter's embeddings are like, and how well another one fits.
+"""What one transmitter's embeddings are like, and how well others fit.
 
-A model gives each burst an embedding and, for each of its dimensions, the variance
-that noise, echoes and clipping leave. Over all transmitters each dimension has about
-unit variance, which is what a burst from anyone else is expected to look like.
+A print is one burst's embedding, variance and lasting variance, as three rows.
 """
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
-from rffid.arrays import Floats, brief_kernel
+from rffid.arrays import Floats, brief_kernel, single
+from rffid.odds import POWER, odds_factors, template_variance
 
-_LASTING = 0.25  # of a burst's variance: an echo lasts, so averaging doesn't remove it
-_TAIL = 8  # degrees of freedom: one wild dimension mustn't decide alone
-ROOT = (_TAIL + 1) / 2
 _MEMORY = 100  # bursts, so that a template follows slow drift
 _KEPT = 1 - 1 / _MEMORY
 _DOUBT = 4  # bursts' worth of belief that the model's variances hold for this unit
+# After this many bursts a template is anchored. Its mean may then drift by the leash, where
+# units are typically 5 apart, so that it can't be led off to an impostor in small steps.
+_SETTLED, _LEASH = 50, 1.0
+# Now and then an echo upsets all dimensions at once, by this many lasting variances.
+_UPSET, _UPSET_NATS = 8, 5
 
+# Rows of a template's state. Jitter and sway are observed over claimed variance, from
+# one burst to the next and around the mean: far above 1 for units that never repeat.
+_MEAN, _PRECISION, _LASTING, _JITTER, _SWAY, _LAST, _LAST_VARIANCE = range(7)
+_ANCHOR, _SLACK, _MOST_SWAY = range(7, 10)
+_ROWS = 10
 
-def odds_root(embedding: Any, variance: Any, mean: Any, precision: Any, count: Any) -> Any:
-    """For each dimension, the ROOTth root of the odds on a template against anyone else.
-
-    The template is the `mean` of `count` bursts whose precisions add up to `precision`.
-    Only arithmetic is used, so that training can optimise this very score in torch.
-    """
-    same = variance + (1 + _LASTING * count) / precision
-    other = variance + 1
-    fit = (_TAIL + embedding**2 / other) / (_TAIL + (embedding - mean) ** 2 / same)
-    return fit * (other / same) ** (0.5 / ROOT)
-
-
-_odds_root = brief_kernel(odds_root)
+_odds_factors, _template_variance = brief_kernel(odds_factors), brief_kernel(template_variance)
 
 
 class Template:
     """A running, precision-weighted mean that also learns how much its unit scatters."""
 
-    def __init__(self, embedding: Floats, variance: Floats) -> None:
-        self.taught = 1
-        # Rows: mean, precision, and observed over claimed variance, which is far above 1
-        # for real units that never repeat themselves.
-        self._state = np.array([embedding, 1 / variance, np.ones(len(embedding))], float)
+    __slots__ = "state", "taught"
 
-    def score(self, embedding: Floats, variance: Floats) -> float:
-        """Nats in favour of this template over any other transmitter."""
-        return _score(self._state, _weight(self.taught), embedding, variance)
+    def __init__(self, state: Floats, taught: int) -> None:
+        self.state, self.taught = state, taught
 
-    def teach(self, embedding: Floats, variance: Floats) -> None:
-        _teach(self._state, _weight(self.taught), embedding, variance)
+    @classmethod
+    def of(cls, prints: Sequence[Floats] | Floats) -> Self:
+        embedding, variance, lasting = prints[0]
+        state = np.ones((_ROWS, len(embedding)), np.float32)
+        state[[_MEAN, _PRECISION, _LASTING]] = embedding, 1 / variance, lasting
+        state[[_LAST, _LAST_VARIANCE]] = embedding, variance
+        template = cls(state, 1)
+        for each in prints[1:]:
+            template.teach(each)
+        return template
+
+    @classmethod
+    def from_bytes(cls, stored: bytes, taught: int) -> Self:
+        return cls(np.frombuffer(stored, "<f4").reshape(_ROWS, -1).copy(), taught)
+
+    def to_bytes(self) -> bytes:
+        return self.state.astype("<f4").tobytes()
+
+    def score(self, prints: Floats) -> float:
+        """Nats in favour of this template over any other transmitter, for prints pooled."""
+        return _score(self.state, self.taught, prints)
+
+    def teach(self, print_: Floats) -> None:
+        _teach(self.state, self.taught, print_)
         self.taught += 1
 
+    def as_print(self) -> Floats:
+        return _as_print(self.state, self.taught)
 
+    def loosen(self, share: float) -> None:
+        """Let the anchor follow the mean by this share of the way, as hardware ages."""
+        self.state[_ANCHOR] += share * (self.state[_MEAN] - self.state[_ANCHOR])
+
+
+def typical(prints: Floats) -> Floats:
+    """The three quarters nearest the median: a collision's print may be sure and wrong."""
+    offsets = prints[:, 0] - np.median(prints[:, 0], 0)
+    distances = (offsets**2 / (prints[:, 1] + prints[:, 2])).sum(1)
+    return np.asarray(prints[distances <= np.quantile(distances, 0.75, method="higher")])
+
+
+@brief_kernel
+def _score(state: Floats, taught: int, prints: Floats) -> float:
+    if prints.shape[2] != state.shape[1]:
+        raise ValueError("the embedding is another model's")
+    sums = np.zeros((3, state.shape[1]), np.float32)
+    for each in prints:
+        add_print(sums, each)
+    return score_of_sums(state, taught, sums)
+
+
+@brief_kernel
+def add_print(sums: Floats, print_: Floats) -> None:
+    for k in range(sums.shape[1]):
+        weight = single(1) / print_[1, k]
+        sums[0, k] += weight * print_[0, k]
+        sums[1, k] += weight
+        sums[2, k] += weight * print_[2, k]
+
+
+@brief_kernel
+def score_of_sums(state: Floats, taught: int, sums: Floats) -> float:
+    count = _weight(taught)
+    fit = spread = upset_fit = upset_spread = 1.0
+    for k in range(state.shape[1]):
+        jitter, sway = max(state[_JITTER, k], 1), max(state[_SWAY, k], 1)
+        known = _template_variance(state[_PRECISION, k] / jitter, state[_LASTING, k] * sway, count)
+        mean, lasting = sums[0, k] / sums[1, k], sums[2, k] / sums[1, k] * sway
+        variance = jitter / sums[1, k] + lasting
+        usual = _odds_factors(mean, variance, state[_MEAN, k], known)
+        upset = _odds_factors(mean, variance, state[_MEAN, k], known + _UPSET * lasting)
+        fit, spread = fit * usual[0], spread * usual[1]
+        upset_fit, upset_spread = upset_fit * upset[0], upset_spread * upset[1]
+    return float(np.logaddexp(_nats(fit, spread), _nats(upset_fit, upset_spread) - _UPSET_NATS))
+
+
+@brief_kernel
+def _nats(fit: float, spread: float) -> float:
+    """Bounded, since the products of a wide embedding may leave a float's range."""
+    return (
+        POWER * math.log(min(max(fit, 1e-300), 1e300))
+        + math.log(min(max(spread, 1e-300), 1e300)) / 2
+    )
+
+
+@brief_kernel
+def residuals(state: Floats, prints: Floats) -> tuple[Floats, Floats]:
+    """How far each print lies from the mean, and the precision of that."""
+    offsets, pulls = np.empty((2, len(prints), state.shape[1]), np.float32)
+    for n in range(len(prints)):
+        for k in range(state.shape[1]):
+            jitter, sway = max(state[_JITTER, k], single(1)), max(state[_SWAY, k], single(1))
+            offsets[n, k] = prints[n, 0, k] - state[_MEAN, k]
+            pulls[n, k] = single(1) / (prints[n, 1, k] * jitter + prints[n, 2, k] * sway)
+    return offsets, pulls
+
+
+@brief_kernel
 def _weight(taught: int) -> float:
     """How many bursts a template is worth, the older ones having faded."""
     return _MEMORY * (1 - _KEPT**taught)
 
 
 @brief_kernel
-def _score(state: Floats, count: float, embedding: Floats, variance: Floats) -> float:
-    if len(embedding) != state.shape[1]:
-        raise ValueError("the embedding is another model's")
-    total = 0.0
-    for k in range(len(embedding)):
-        mean, precision, widening = state[0, k], state[1, k], max(state[2, k], 1)
-        root = _odds_root(embedding[k], variance[k] * widening, mean, precision / widening, count)
-        total += math.log(root)
-    return ROOT * total
+def _as_print(state: Floats, taught: int) -> Floats:
+    print_ = np.empty((1, 3, state.shape[1]), np.float32)
+    print_[0, 0] = state[_MEAN]
+    print_[0, 1] = np.maximum(state[_JITTER], 1) / state[_PRECISION]
+    print_[0, 2] = state[_LASTING] * np.maximum(state[_SWAY], 1)
+    return print_
 
 
 @brief_kernel
-def _teach(state: Floats, count: float, embedding: Floats, variance: Floats) -> None:
-    mean, precision, scatter = state[0], state[1], state[2]
-    offset = embedding - mean
-    scatter += (offset**2 / (variance + 1 / precision) - scatter) / (count + _DOUBT)
-    precision[:] = _KEPT * precision + 1 / variance
-    mean += offset / (variance * precision)
+def _teach(state: Floats, taught: int, print_: Floats) -> None:
+    step = 1 / (_weight(taught) + _DOUBT)
+    for k in range(state.shape[1]):
+        value, variance, lasting = print_[0, k], print_[1, k], print_[2, k]
+        offset, jump = value - state[_MEAN, k], value - state[_LAST, k]
+        jitter = jump**2 / (variance + state[_LAST_VARIANCE, k] + 0.2 * lasting)
+        state[_JITTER, k] += step * (jitter - state[_JITTER, k])
+        # What jitter doesn't explain lasts. Weak bursts say little about that.
+        noise = (variance + 1 / state[_PRECISION, k]) * max(state[_JITTER, k], 1)
+        sway = (offset**2 - noise) / lasting
+        state[_SWAY, k] += step * (sway - state[_SWAY, k]) * lasting / (lasting + noise)
+        state[_LAST, k], state[_LAST_VARIANCE, k] = value, variance
+
+        state[_PRECISION, k] = _KEPT * state[_PRECISION, k] + 1 / variance
+        share = 1 / (variance * state[_PRECISION, k])
+        state[_MEAN, k] += share * offset
+        state[_LASTING, k] += share * (lasting - state[_LASTING, k])
+    if taught < _SETTLED:
+        _anchor(state, _weight(taught))
+    else:
+        _restrain(state)
+
+
+@brief_kernel
+def _anchor(state: Floats, count: float) -> None:
+    for k in range(state.shape[1]):
+        jitter, sway = max(state[_JITTER, k], 1), max(state[_SWAY, k], 1)
+        doubt = _template_variance(state[_PRECISION, k] / jitter, state[_LASTING, k] * sway, count)
+        state[_ANCHOR, k], state[_SLACK, k] = state[_MEAN, k], 1.5 * math.sqrt(doubt)
+        state[_MOST_SWAY, k] = 4 * max(jitter, sway)
+
+
+@brief_kernel
+def _restrain(state: Floats) -> None:
+    strayed = 0.0
+    for k in range(state.shape[1]):
+        strayed += max(abs(state[_MEAN, k] - state[_ANCHOR, k]) - state[_SLACK, k], 0) ** 2
+        state[_SWAY, k] = min(state[_SWAY, k], state[_MOST_SWAY, k])
+    if strayed > _LEASH**2:
+        for k in range(state.shape[1]):
+            away = state[_MEAN, k] - state[_ANCHOR, k]
+            beyond = math.copysign(max(abs(away) - state[_SLACK, k], 0), away)
+            state[_MEAN, k] -= beyond * (1 - _LEASH / math.sqrt(strayed))

@@ -5,10 +5,12 @@ import numpy as np
 from rffid.adsb.finder import FrameFinder
 from rffid.adsb.front_end import pulse_fit
 from rffid.adsb.mode_s import chips_of, with_parity
+from rffid.adsb.rival import remember, weigh
 from rffid.drone.finder import BurstFinder
 from rffid.drone.front_end import modulation
 from rffid.drone.rhythm import beat_error, find_rhythm
 from rffid.drone.time_edges import between_silences
+from rffid.drone.turn_on import turn_on
 from rffid.levels import count_clipped
 from rffid.template import Template
 
@@ -19,13 +21,17 @@ def warm_up(receiver: str) -> None:
     count_clipped(samples)
     finder = FrameFinder(4e6) if receiver == "adsb" else BurstFinder(4e6)
     burst = (finder.push(samples) + finder.flush())[0]
+    prints = np.ones((2, 3, 2), np.float32)
+    template = Template.of(prints)
+    template.score(prints)
     if receiver == "adsb":
         pulse_fit(*burst)
-        ones = np.ones(2, np.float32)
-        Template(ones, ones).teach(ones, ones)
-        Template(ones, ones).score(ones, ones)
+        remember(prints, prints[0].copy(), 0.0)
+        weigh(template.state, template.taught, prints, 1)
+        template.as_print()
     else:
         modulation(*burst)
+        turn_on(*burst)
         between_silences(samples, 16, 1.0)
         find_rhythm(np.arange(3.0), np.array([[0.9, 1.1]]), 0.0)
         beat_error(1.0, 1.0, 0.0)

@@ -6,7 +6,7 @@ from gnuradio import rffid
 
 from rffid.model import Model
 from rffid.outlets.beast import BeastOutlet
-from rffid_cli import options
+from rffid_cli import keeping, options
 from rffid_cli.sensor import Sensor
 from rffid_cli.sources import open_source
 
@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
     options.add_model(parser, without="--no-fingerprint", then="decode only")
     parser.add_argument("--beast", metavar="[HOST:]PORT", help="serve the Beast binary feed")
+    options.add_keeping(parser)
     options.add_outputs(parser)
 
 
@@ -30,6 +31,9 @@ def run(args: argparse.Namespace) -> None:
             source.gapped,
             args.position,
             sensor.alarm_folder,
+            keeping.gallery(args, model, source.live, sensor),
+            source.radio,
+            keeping.recorder(args, sensor),
         )
         if args.beast:
             # With both, --wait-for counts ZMQ's subscribers.

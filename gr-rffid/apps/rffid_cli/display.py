@@ -1,22 +1,51 @@
 """What a person at the terminal sees during and after a run."""
 
 import contextlib
+import functools
 import io
 import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO, ClassVar
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
+from rich.progress import Progress
 from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from rffid.events import Batch
-from rffid.monitor.board import Board
+from rffid.monitor.board import Board, printable
 from rffid.monitor.terminal import TROUBLES, health, tables
 from rffid.timeline import Timeline
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """On stdout. Cells are users' text, so none is read as markup."""
+    laid_out = Table(*headings, box=None, pad_edge=False, show_header=any(headings))
+    for row in rows:
+        laid_out.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 10_000).print(laid_out, "")
+
+
+def facts(rows: dict[str, str]) -> None:
+    table(("", ""), [row for row in rows.items() if row[1]])
+
+
+@contextlib.contextmanager
+def progress(
+    title: str, total: int, done: int = 0, shown: bool = True
+) -> Iterator[Callable[..., None]]:
+    """A bar, on a terminal. Yields the function that advances it."""
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, disable=not (shown and console.is_terminal)
+    ) as bar:
+        yield functools.partial(bar.advance, bar.add_task(title, total=total, completed=done))
 
 
 def live(

@@ -15,6 +15,12 @@ COMMANDS = {
     "drone": "find 2.4 GHz bursts, name their links, and follow each controller",
     "capture": "record the raw stream as SigMF, to replay later",
     "simulate": "write a simulated scene as SigMF, with the truth as annotations",
+    "import": "read a public data set into a folder of labelled bursts",
+    "train": "train a model on labelled bursts",
+    "evaluate": "test a model on labelled bursts",
+    "enrol": "teach one controller's name, without training",
+    "gallery": "list, inspect or forget known transmitters",
+    "model": "describe a model, or annotate one that was made elsewhere",
     "watch": "show sensors' events in the terminal, as JSON, or to a command",
     "dashboard": "show sensors' events on a web page",
     "cot": "send sensors' events to TAK as Cursor-on-Target",
@@ -22,6 +28,7 @@ COMMANDS = {
     "grc": "open GNU Radio Companion so that it finds our blocks",
     "doctor": "check the installation, and say how to mend it",
 }
+_TRAINING = "import", "train", "evaluate", "model"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,6 +52,10 @@ def main(argv: list[str] | None = None) -> int:
         args.run(args)
     except InputError as error:
         return _complain(error, 2)
+    except ModuleNotFoundError as error:
+        if argv[0] not in _TRAINING:
+            raise
+        return _complain(InputError(f"{error}; pip install 'gr-rffid[train]'"), 1)
     except BrokenPipeError:
         return 0  # whoever was reading has seen enough
     except (RunError, OSError) as error:

@@ -2,8 +2,11 @@
 
 import argparse
 import math
+import os
 import re
 from pathlib import Path
+
+from rffid.errors import InputError
 
 _QUANTITY = re.compile(r"(.+?)\s*([kKmMgG]?)(?:Hz|S/s|sps)?", re.IGNORECASE)
 _PREFIXES = {"": 0, "k": 3, "m": 6, "g": 9}
@@ -28,6 +31,26 @@ def count(text: str) -> int:
     if (number := int(text)) < 0:
         raise argparse.ArgumentTypeError(f"{text} is negative")
     return number
+
+
+def natural(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise argparse.ArgumentTypeError(f"{text} isn't a count from 1")
+    return number
+
+
+def name(text: str) -> str:
+    if not (text.strip() and text.isprintable()):
+        raise argparse.ArgumentTypeError(f"{text!r} isn't a printable name")
+    return text
+
+
+def check_new_file(path: Path, may_replace: bool, advice: str = ", or give --force") -> None:
+    """Before the work, which may take hours."""
+    if path.is_dir() or (path.exists() and not may_replace):
+        raise InputError(f"{path} exists; choose another name{advice}")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise InputError(f"can't write {path}: its folder is missing, or isn't ours")
 
 
 def position(text: str) -> tuple[float, float]:
@@ -57,6 +80,29 @@ def add_model(parser: argparse.ArgumentParser, without: str, then: str) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--model", metavar="FILE.onnx", help="instead of the shipped one")
     choice.add_argument(without, action="store_true", help=then)
+
+
+def add_keeping(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what is kept")
+    choice = group.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--gallery",
+        type=Path,
+        metavar="FILE",
+        help="known transmitters; with a radio, your own by default",
+    )
+    choice.add_argument("--no-gallery", action="store_true", help="use none")
+    group.add_argument("--record", type=Path, metavar="DIR", help="add each burst to a data set")
+    group.add_argument(
+        "--label", type=name, metavar="NAME", help="record only the strongest transmitter, as NAME"
+    )
+    group.add_argument(
+        "--record-limit",
+        type=positive,
+        default=2000,
+        metavar="MB",
+        help="for this run; default: 2000",
+    )
 
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:

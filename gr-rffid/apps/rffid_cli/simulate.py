@@ -5,8 +5,6 @@ import contextlib
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import Progress
 
 from rffid.adsb.finder import check_tuning
 from rffid.drone.finder import check_rate
@@ -17,7 +15,7 @@ from rffid.sim.band import FIVE_CONTROLLERS, band, controllers, office
 from rffid.sim.links import MODES
 from rffid.sim.receiver import Receiver
 from rffid.sim.scene import Scene
-from rffid.sim.sky import draw_aircraft, hijacked, sky
+from rffid.sim.sky import draw_aircraft, ghosts_of_one_radio, hijacked, sky
 from rffid_cli import display, options
 
 
@@ -40,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     adsb.add_argument(
         "--hijacks", type=options.count, default=0, help="addresses taken over half-way"
     )
+    adsb.add_argument(
+        "--ghosts", type=options.count, default=0, help="more addresses, all from one radio"
+    )
     adsb.set_defaults(make_scene=_sky)
 
     drone = add_band("drone", "controllers at 2.4 GHz, in an office", "20M", 1)
@@ -61,15 +62,13 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--snr is from -30 to 80 dB")
     scene: Scene = args.make_scene(args, (15, 30) if args.snr is None else (args.snr, args.snr))
     about = {"core:description": f"Simulated, seed {args.seed}"}
-    console = Console(stderr=True)
     with (
         contextlib.closing(SigmfWriter(args.out, args.rate, about)) as writer,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+        display.progress("Simulating", scene.length) as advance,
     ):
-        task = progress.add_task("Simulating", total=scene.length)
         for chunk in scene:
             writer.write(chunk)
-            progress.advance(task, len(chunk))
+            advance(len(chunk))
         writer.describe([Capture(freq=scene.freq)], scene.truth)
     display.note(f"Wrote {writer.meta_path}: {args.seconds:g} s, {len(scene.truth):,} annotations")
 
@@ -82,6 +81,7 @@ def _sky(args: argparse.Namespace, snr_db: tuple[float, float]) -> Scene:
     senders = hijacked(
         draw_aircraft(rng, args.aircraft, snr_db), args.hijacks, args.seconds / 2, rng
     )
+    senders += ghosts_of_one_radio(rng, args.ghosts) if args.ghosts else []
     return sky(senders, Receiver(args.rate), args.seconds, rng, mode_ac_per_s=100)
 
 

@@ -29,6 +29,10 @@ class Source:
     about: dict[str, Any] = field(default_factory=dict)  # for a SigMF header
     retune: Callable[[gr.basic_block, float], None] | None = None
 
+    @property
+    def radio(self) -> str:
+        return str(self.about.get("core:hw", ""))
+
 
 def replay(recording: Recording, seconds: float | None = None, pace: float | None = None) -> Source:
     limits = [recording.length, seconds and round(seconds * recording.rate)]
@@ -38,6 +42,7 @@ def replay(recording: Recording, seconds: float | None = None, pace: float | Non
         recording.rate,
         recording.freq,
         length,
+        about={"core:hw": recording.radio} if recording.radio else {},
     )
 
 

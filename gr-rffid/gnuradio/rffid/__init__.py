@@ -1,8 +1,10 @@
 """GNU Radio blocks that say who is really transmitting. See docs/blocks.md."""
 
+from rffid.gallery import open_gallery
 from rffid.iq.opening import open_recording
 from rffid.model import Model
 
+from ._collector import DominantCollector
 from ._receiver import Receiver
 from ._stream_sink import StreamSink
 from .adsb_finder import adsb_finder
@@ -20,6 +22,7 @@ from .sigmf_sink import sigmf_sink
 from .wavelet_denoise import wavelet_denoise
 
 __all__ = [
+    "DominantCollector",
     "Model",
     "Receiver",
     "StreamSink",
@@ -33,6 +36,7 @@ __all__ = [
     "drone_tracker",
     "event_publisher",
     "onnx_inference",
+    "open_gallery",
     "open_recording",
     "recording_source",
     "sigmf_sink",

@@ -54,6 +54,7 @@ class _Codec(NamedTuple):
 _INDEX = _Codec(pmt.from_uint64, pmt.to_uint64)
 _INTEGER = _Codec(pmt.from_long, pmt.to_long)
 _REAL = _Codec(pmt.from_double, pmt.to_double)
+_FLAG = _Codec(pmt.from_bool, pmt.to_bool)
 _BYTES = _Codec(_U8.pack_bytes, _U8.unpack_bytes)
 _REALS = _Codec(_F32.pack, _F32.unpack)
 # Symbols are never freed, so this is only for strings from a small set.
@@ -71,18 +72,21 @@ _CODECS = {
     "cfo_hz": _REAL,
     "coherence": _REAL,
     "clipped": _REAL,
+    "uncovered": _FLAG,
+    "off_centre_hz": _REAL,
     "stream_rate": _REAL,
     "duration_s": _REAL,
     "offset_hz": _REAL,
     "freq_hz": _REAL,
     "bandwidth_hz": _REAL,
     "level_db": _REAL,
-    "at_edge": _Codec(pmt.from_bool, pmt.to_bool),
+    "at_edge": _FLAG,
     "denoised": _WORD,
     "label": _WORD,
     "confidence": _REAL,
     "embedding": _REALS,
     "variance": _REALS,
+    "lasting": _REALS,
     "phase_curve": _REALS,
     "type": _WORD,
 }
@@ -98,7 +102,8 @@ def to_pdu(item: Burst | Event) -> Pmt:
         fields, vector = {"type": item["type"]}, _U8.pack_bytes(encode(item))
     meta = pmt.make_dict()
     for name, value in fields.items():
-        meta = pmt.acons(pmt.intern(name), _CODECS.get(name, _FOREIGN).pack(value), meta)
+        if not name.startswith("_"):
+            meta = pmt.acons(pmt.intern(name), _CODECS.get(name, _FOREIGN).pack(value), meta)
     return pmt.cons(meta, vector)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from rffid.burst import Burst, Fields
+from rffid.burst import Burst
 from rffid.events import Event, is_alarm
 from rffid.iq.burst_store import BurstStore
 
@@ -16,16 +16,16 @@ class PoolBlock(PduBlock):
     """With an `alarm_folder`, it keeps each burst that raises an alert or a new drone."""
 
     def __init__(
-        self, name: str, report: Callable[[Fields], list[Event]], alarm_folder: Path | None
+        self, name: str, report: Callable[[Burst], list[Event]], alarm_folder: Path | None
     ) -> None:
         super().__init__(name)
         self._report = report
         self._store = BurstStore(alarm_folder, None, _MOST_BYTES) if alarm_folder else None
 
     def handle(self, item: Burst) -> list[Event]:
-        events = self._report(item.fields)
+        events = self._report(item)
         if self._store and any(map(is_alarm, events)):
-            self._store.add(item)
+            self._store.add(item.as_found)
             self._store.save()
         return events
 

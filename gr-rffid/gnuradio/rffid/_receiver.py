@@ -14,15 +14,22 @@ from .wavelet_denoise import wavelet_denoise
 
 
 class Receiver(gr.hier_block2):
-    """Samples in, event PDUs out: find, denoise and infer as the model says, then pool."""
+    """Samples in, event PDUs out: find, record, denoise and infer as the model says, pool."""
 
-    def __init__(self, name: str, finder: FinderBlock, model: Model | None, pool: PduBlock) -> None:
+    def __init__(
+        self,
+        name: str,
+        finder: FinderBlock,
+        model: Model | None,
+        pool: PduBlock,
+        recorder: PduBlock | None,
+    ) -> None:
         samples = gr.io_signature(1, 1, np.dtype(np.complex64).itemsize)
         super().__init__(name, samples, gr.io_signature(0, 0, 0))
         self.message_port_register_hier_out("out")
         self.finder = finder
         # Kept here because the flowgraph holds no Python reference to its blocks.
-        self._chain: list[gr.basic_block] = [finder]
+        self._chain: list[gr.basic_block] = [finder, recorder] if recorder else [finder]
         if model and model.card.denoise:
             self._chain.append(wavelet_denoise.for_model(model))
         if model:

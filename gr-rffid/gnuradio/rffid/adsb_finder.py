@@ -1,6 +1,8 @@
 """The adsb_finder block."""
 
-from rffid.adsb.finder import FrameFinder
+from functools import partial
+
+from rffid.adsb.finder import FrameFinder, Trusted
 
 from ._finder import FinderBlock
 
@@ -11,4 +13,4 @@ class adsb_finder(FinderBlock):
     def __init__(
         self, rate: float, freq: float | None = None, live: bool = False, gapped: bool = False
     ) -> None:
-        super().__init__("adsb", FrameFinder, rate, freq, live, gapped)
+        super().__init__("adsb", partial(FrameFinder, trusted=Trusted()), rate, freq, live, gapped)

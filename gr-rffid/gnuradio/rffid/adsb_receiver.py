@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from rffid.gallery import Gallery
 from rffid.model import Model
 
 from ._receiver import Receiver
 from .adsb_finder import adsb_finder
 from .adsb_verifier import adsb_verifier
+from .burst_recorder import burst_recorder
 
 
 class adsb_receiver(Receiver):
@@ -21,8 +23,10 @@ class adsb_receiver(Receiver):
         gapped: bool = False,
         position: tuple[float, float] | None = None,
         alarm_folder: Path | None = None,
+        gallery: Gallery | None = None,
+        radio: str = "",
+        recorder: burst_recorder | None = None,
     ) -> None:
         finder = adsb_finder(rate, freq, live, gapped)
-        super().__init__(
-            "adsb_receiver", finder, model, adsb_verifier(model, position, alarm_folder)
-        )
+        verifier = adsb_verifier(model, position, alarm_folder, gallery, radio)
+        super().__init__("adsb_receiver", finder, model, verifier, recorder)

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from rffid.adsb.reporter import FrameReporter
+from rffid.events import Event
+from rffid.gallery import Gallery
 from rffid.model import Model
 
 from ._pool import PoolBlock
@@ -16,6 +18,12 @@ class adsb_verifier(PoolBlock):
         model: Model | None = None,
         position: tuple[float, float] | None = None,
         alarm_folder: Path | None = None,
+        gallery: Gallery | None = None,
+        radio: str = "",
     ) -> None:
-        reporter = FrameReporter(model.card.thresholds if model else {}, position)
-        super().__init__("adsb_verifier", reporter.report, alarm_folder)
+        self._reporter = FrameReporter(model, position, gallery, radio)
+        super().__init__("adsb_verifier", self._reporter.report, alarm_folder)
+
+    def handle_tick(self, status: Event) -> list[Event]:
+        self._reporter.tick(status)
+        return super().handle_tick(status)

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from rffid.gallery import Gallery
 from rffid.model import Model
 
 from ._receiver import Receiver
 from .burst_capture import burst_capture
+from .burst_recorder import burst_recorder
 from .drone_tracker import drone_tracker
 
 
@@ -21,10 +23,9 @@ class drone_receiver(Receiver):
         gapped: bool = False,
         away_s: float = 0,
         alarm_folder: Path | None = None,
+        gallery: Gallery | None = None,
+        recorder: burst_recorder | None = None,
     ) -> None:
-        super().__init__(
-            "drone_receiver",
-            burst_capture(rate, freq, live, gapped),
-            model,
-            drone_tracker(away_s, alarm_folder),
-        )
+        finder = burst_capture(rate, freq, live, gapped)
+        tracker = drone_tracker(away_s, alarm_folder, model, gallery)
+        super().__init__("drone_receiver", finder, model, tracker, recorder)

@@ -59,12 +59,9 @@ class recording_source(gr.sync_block):
         return count or 0
 
     def _tag(self, capture: Capture) -> None:
-        tags = {"rx_rate": pmt.from_double(self.recording.rate)}
-        if capture.freq:
-            tags["rx_freq"] = pmt.from_double(capture.freq)
-        if capture.time is not None and capture.time >= 0:
-            seconds, fraction = divmod(capture.time, 1)
-            parts = pmt.from_uint64(int(seconds)), pmt.from_double(fraction)
-            tags["rx_time"] = pmt.make_tuple(*parts)
-        for key, value in tags.items():
-            self.add_item_tag(0, capture.sample, pmt.intern(key), value)
+        for key, value in capture.tags(self.recording.rate).items():
+            if key == "rx_time":
+                packed = pmt.make_tuple(pmt.from_uint64(value[0]), pmt.from_double(value[1]))
+            else:
+                packed = pmt.from_double(value)
+            self.add_item_tag(0, capture.sample, pmt.intern(key), packed)

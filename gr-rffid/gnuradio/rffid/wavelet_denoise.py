@@ -1,5 +1,6 @@
 """The wavelet_denoise block."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from rffid.burst import Burst
@@ -14,16 +15,14 @@ class wavelet_denoise(PduBlock):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__("wavelet_denoise")
-        self._denoiser: Denoiser | None = Denoiser(**settings)
+        self._denoised: Callable[[Burst], Burst] = Denoiser(**settings).burst
 
     @classmethod
     def for_model(cls, model: Model) -> Self:
         """A block that prepares bursts for `model`, which may mean leaving them alone."""
         block = cls()
-        block._denoiser = model.card.denoise
+        block._denoised = model.card.denoised
         return block
 
     def handle(self, item: Burst) -> list[Burst]:
-        if not (denoiser := self._denoiser):
-            return [item]
-        return [Burst(denoiser(item.samples), item.fields | {"denoised": str(denoiser)})]
+        return [self._denoised(item)]

@@ -3,6 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from rffid.adsb.mode_s import ALL_CALL, CARRIER_HZ, SQUITTER_FORMATS
 from rffid.adsb.search import Candidate, Plan, search
@@ -16,6 +17,7 @@ LOWEST_RATE, HIGHEST_RATE = 2e6, 61.44e6
 # A repair less likely than this passes only for an address that was heard clean.
 _STRANGER_PROBABILITY = 0.02
 _TRUST_S = 60
+_BY_PLACE = attrgetter("first", "is_uncovered")
 _INTERROGATORS = 80  # codes that a radar may overlay on an all-call reply's parity
 
 
@@ -31,6 +33,29 @@ def check_tuning(rate: float, freq: float | None) -> None:
         )
 
 
+class Trusted:
+    """The addresses that were lately heard clean. It may outlive a gap in the stream."""
+
+    def __init__(self) -> None:
+        self._heard_s: OrderedDict[int, float] = OrderedDict()
+        self._stretch_s = self._now_s = 0.0
+
+    def start_stretch(self) -> None:
+        self._stretch_s = self._now_s
+
+    def advance(self, within_stretch_s: float) -> None:
+        self._now_s, heard = self._stretch_s + within_stretch_s, self._heard_s
+        while heard and self._now_s - next(iter(heard.values())) > _TRUST_S:
+            heard.popitem(last=False)
+
+    def add(self, address: int) -> None:
+        self._heard_s[address] = self._now_s
+        self._heard_s.move_to_end(address)
+
+    def __contains__(self, address: int) -> bool:
+        return address in self._heard_s
+
+
 class FrameFinder:
     """Finds Mode S frames. A `Finder`.
 
@@ -39,13 +64,17 @@ class FrameFinder:
     field gives the first pulse's leading edge to a fraction of a sample.
     """
 
-    def __init__(self, rate: float, freq: float | None = None) -> None:
+    def __init__(
+        self, rate: float, freq: float | None = None, trusted: Trusted | None = None
+    ) -> None:
         check_tuning(rate, freq)
         self.noise_power: float | None = None
         self._rate = rate
-        self._plan = plan = Plan.for_stream(rate, freq - CARRIER_HZ if freq else 0)
+        self._off_centre_hz = freq - CARRIER_HZ if freq else 0.0
+        self._plan = plan = Plan.for_stream(rate, self._off_centre_hz)
         self._windows = Windows(plan.step, plan.before, plan.after)
-        self._heard_clean: OrderedDict[int, float] = OrderedDict()
+        self._trusted = trusted or Trusted()
+        self._trusted.start_stretch()
         self._latest = (-math.inf, b"")
 
     def push(self, samples: Samples) -> list[Burst]:
@@ -58,7 +87,7 @@ class FrameFinder:
         for origin, span in spans:
             is_snippet = origin < 0 and len(span) < 4 * self._plan.after
             candidates, self.noise_power = search(span, self._plan, is_snippet)
-            for each in candidates:
+            for each in sorted(candidates, key=_BY_PLACE):
                 edge, message = origin + each.first + each.onset, each.octets.tobytes()
                 address = _address_of(message, each.remainder)
                 if self._admit(edge, message, address, each):
@@ -74,6 +103,8 @@ class FrameFinder:
                         "cfo_hz": each.cfo_hz,
                         "coherence": each.coherence,
                         "clipped": each.clipped,
+                        "uncovered": each.is_uncovered,
+                        "off_centre_hz": self._off_centre_hz,
                     }
                     yield Burst(each.samples, fields)
 
@@ -81,9 +112,7 @@ class FrameFinder:
         latest_at, latest_message = self._latest
         if message == latest_message and at - latest_at < self._plan.before:
             return False
-        heard = self._heard_clean
-        while heard and at - next(iter(heard.values())) > _TRUST_S * self._rate:
-            heard.popitem(last=False)
+        self._trusted.advance(at / self._rate)
         df = message[0] >> 3
         if df in SQUITTER_FORMATS:
             is_clean = not candidate.repaired_bits
@@ -92,11 +121,10 @@ class FrameFinder:
             return False
         else:
             is_clean = is_likely = df == ALL_CALL and not candidate.remainder
-        if not (is_likely or address in heard):
+        if not (is_likely or address in self._trusted):
             return False
         if is_clean and address:
-            heard[address] = at
-            heard.move_to_end(address)
+            self._trusted.add(address)
         self._latest = at, message
         return True
 

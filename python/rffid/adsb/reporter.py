@@ -1,34 +1,42 @@
 """From a frame, fingerprinted or not, to the events that it gives rise to."""
 
-import math
-
-import numpy as np
 import pyModeS
 
-from rffid.adsb.verifier import UNCHECKED, Judgement, Print, Verifier
-from rffid.burst import Fields
+from rffid.adsb.aircraft import Fleet
+from rffid.adsb.judgement import UNCHECKED, Judgement
+from rffid.adsb.label_check import LabelCheck
+from rffid.adsb.verifier import Verifier
+from rffid.burst import Burst, seconds_of
 from rffid.events import Event, rfc3339
+from rffid.gallery import Gallery
+from rffid.model import Model, print_of
 
 # DF18 with these control fields is a ground station relaying someone else's position.
-_RELAYED = (2, 3, 4, 5, 6)
-# Less than this share of samples on the converter's rails leaves a frame's shape whole.
-_CLIPPED = 0.02
+_RELAYED = frozenset(18 << 3 | control for control in (2, 3, 4, 5, 6))
 
 
 class FrameReporter:
+    """`model` is the one that the frames have been through."""
+
     def __init__(
-        self, thresholds: dict[str, float], position: tuple[float, float] | None = None
+        self,
+        model: Model | None,
+        position: tuple[float, float] | None = None,
+        gallery: Gallery | None = None,
+        radio: str = "",
     ) -> None:
-        self._verifier = Verifier(thresholds)
-        self._usual_variance = thresholds.get("variance", 0.1)
+        self._thresholds = model.card.thresholds if model else {}
+        self._fleet = Fleet(model, gallery, radio)
+        self._verifier = Verifier(self._thresholds, self._fleet)
+        self._label_check = LabelCheck(model.card.labels if model else ())
         self._decoder = pyModeS.PipeDecoder(surface_ref=position)
 
-    def report(self, fields: Fields) -> list[Event]:
+    def report(self, found: Burst) -> list[Event]:
+        fields = found.fields
         message, sample = fields["message"], fields["sample"]
-        text = message.hex().upper()
-        decoded = self._decoder.decode(text, timestamp=sample / fields["rate"])
-        icao = f"{fields['address']:06X}"
-        verdict, score, alert = self._judge(icao, fields)
+        text, icao = message.hex().upper(), f"{fields['address']:06X}"
+        decoded = self._decoder.decode(text, timestamp=seconds_of(fields))
+        verdict, score, alerts = self._judge(icao, found)
         stamp = {"sample": sample, "time": rfc3339(fields.get("time"))}
         frame = {
             "type": "adsb.frame",
@@ -46,24 +54,18 @@ class FrameReporter:
         }
         if (label := fields.get("label")) is not None:
             frame |= {"label": label, "confidence": round(fields["confidence"], 4)}
-        if alert is None:
-            return [frame]
-        reason = "fingerprint_mismatch"
-        return [
-            frame,
-            {"type": "adsb.alert", **stamp, "icao": icao, "reason": reason, "evidence": alert},
-        ]
+        return [frame, *({"type": "adsb.alert", **stamp, **each._asdict()} for each in alerts)]
 
-    def _judge(self, icao: str, fields: Fields) -> Judgement:
-        message, embedding = fields["message"], fields.get("embedding")
-        relayed = message[0] >> 3 == 18 and message[0] & 7 in _RELAYED
-        if embedding is None or relayed:
+    def tick(self, status: Event) -> None:
+        self._fleet.save(everything=status["final"])
+
+    def _judge(self, icao: str, frame: Burst) -> Judgement:
+        fields = frame.fields
+        # What cancelling left of a stronger frame would be part of the fingerprint.
+        if fields["message"][0] in _RELAYED or fields.get("uncovered"):
             return UNCHECKED
-        variance = fields.get("variance")
-        if variance is None:
-            variance = np.full(len(embedding), self._usual_variance)
-        if not (math.isfinite(sum(embedding.tolist())) and min(variance.tolist()) > 0):
-            raise ValueError("the embedding isn't finite, or its variance isn't positive")
-        clean = not fields["repaired_bits"] and fields["clipped"] < _CLIPPED
-        frame = Print(embedding, variance, fields["cfo_hz"], fields.get("phase_curve"))
-        return self._verifier.judge(icao, frame, clean)
+        if (print_ := print_of(fields, self._thresholds)) is not None:
+            return self._verifier.judge(icao, frame, print_)
+        if "label" in fields:
+            return self._label_check.judge(icao, fields["label"], fields["confidence"])
+        return UNCHECKED

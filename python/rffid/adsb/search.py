@@ -5,16 +5,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from rffid.adsb.cancelling import cancel
 from rffid.adsb.carrier import COHERENT, in_phase, measure_carrier
 from rffid.adsb.demod import Reading, first_look, no_reading, read_reply, read_squitter
-from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, chips_from
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, PREAMBLE_CHIPS, SQUITTER_FORMATS, chips_from
 from rffid.adsb.preamble import envelope_of, find_preambles
-from rffid.arrays import Floats, Integers, Samples, kernel, phasors
+from rffid.arrays import Floats, Integers, Samples, flag, kernel, phasors
 from rffid.levels import centre, clipped_share, quiet_level
 
 _MARGIN_CHIPS = 6  # kept on either side of a frame
 _CONTEXT_CHIPS = 16
 _CARRIER_CHIPS = 40  # either side of a sample, over which its phase is taken to hold
+_CANCELLABLE = 0.7  # coherence, which the frame underneath has lowered
 _WINDOW_S = 8e-3  # each has its own DC offset and noise floor
 
 
@@ -56,14 +58,14 @@ class Candidate(NamedTuple):
     cfo_hz: float
     coherence: float
     clipped: float
+    is_uncovered: bool  # by cancelling another
 
 
 @kernel
 def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate], float]:
     """The frames in each window of `span`, and the noise power in the last one."""
     candidates, noise = [], 0.0
-    context, stride = plan.before + plan.after, 1 << plan.halvings
-    per_chip = plan.per_chip / stride
+    context = plan.before + plan.after
     for origin in range(0, len(span) - context, plan.step):
         raw = window = span[origin : origin + plan.step + context]
         # In a snippet of a few frames, the only silence may be a preamble's own gaps.
@@ -71,19 +73,87 @@ def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate]
         if len(plan.mixer):
             window, dc = (raw - np.complex64(dc)) * plan.mixer[: len(raw)], 0j
         envelope = envelope_of(window, dc, plan.halvings, plan.width)
-        # Windows overlap by two chips, so that a frame on the seam isn't missed by both.
-        first = plan.before // stride - round(2 * per_chip)
-        starts = find_preambles(envelope, per_chip, first, (len(raw) - plan.after) // stride)
-        busy_until = 0.0
-        for start in starts:
-            if start < busy_until:
-                continue
-            reading = _read(window, dc, envelope, start, plan)
-            if reading.probability:
-                candidates.append(_measured(raw, window, dc, noise, origin, reading, plan))
-                if reading.probability == 1 and reading.remainder == 0:
-                    busy_until = reading.position + (16 * len(reading.octets) + 12) * per_chip
+        for each in _in_window(raw, window, dc, noise, envelope, origin, plan):
+            candidates.append(each)
+            if _hides_another(each, envelope, noise, origin, plan):
+                candidates.extend(_under(each, raw, window, dc, noise, origin, plan))
     return candidates, noise
+
+
+@kernel
+def _in_window(
+    raw: Samples,
+    window: Samples,
+    dc: complex,
+    noise: float,
+    envelope: Floats,
+    origin: int,
+    plan: Plan,
+) -> list[Candidate]:
+    stride = 1 << plan.halvings
+    per_chip, found, busy_until = plan.per_chip / stride, [], 0.0
+    # Windows overlap by two chips, so that a frame on the seam isn't missed by both.
+    first = plan.before // stride - round(2 * per_chip)
+    for start in find_preambles(envelope, per_chip, first, (len(raw) - plan.after) // stride):
+        if start < busy_until:
+            continue
+        reading = _read(window, dc, envelope, start, plan)
+        if reading.probability:
+            found.append(_measured(raw, window, dc, noise, origin, reading, plan, flag(False)))
+            if reading.probability == 1 and reading.remainder == 0:
+                busy_until = reading.position + (16 * len(reading.octets) + 12) * per_chip
+    return found
+
+
+@kernel
+def _hides_another(
+    over: Candidate, envelope: Floats, noise: float, origin: int, plan: Plan
+) -> bool:
+    """Whether pulses run on beyond either end of a frame that could be cancelled."""
+    if over.coherence < _CANCELLABLE:
+        return False
+    stride = 1 << plan.halvings
+    per_chip, onset = plan.per_chip / stride, (over.first - origin + over.onset) / stride
+    # The level of a frame at about 6 dB, or 30 dB under this one, which has echoes.
+    least = max(
+        1.7 * math.sqrt(noise * stride * plan.width),
+        10 ** (over.level_db / 20 - 1.8) * plan.per_chip,
+    )
+    for chip in (-14, 16 * len(over.octets) + PREAMBLE_CHIPS + 3):
+        first = max(int(onset + chip * per_chip), 0)
+        if envelope[first : first + int(12 * per_chip)].mean() > least:
+            return True
+    return False
+
+
+@kernel
+def _under(
+    over: Candidate,
+    raw: Samples,
+    window: Samples,
+    dc: complex,
+    noise: float,
+    origin: int,
+    plan: Plan,
+) -> list[Candidate]:
+    """The squitters that show once `over` is cancelled. It may find one a second time."""
+    stride, reach = 1 << plan.halvings, plan.after + plan.before
+    onset = over.first - origin + over.onset
+    begin = max(int(onset) - reach, 0)
+    raw = raw[begin : int(onset) + reach + plan.after]
+    rest = np.empty_like(raw)
+    centre(window[begin : begin + len(raw)], dc, rest)
+    cancel(rest, onset - begin, plan.per_chip, chips_from(over.octets), over.cfo_hz / CHIP_RATE)
+    envelope, per_chip = envelope_of(rest, 0j, plan.halvings, plan.width), plan.per_chip / stride
+    found = []
+    for start in find_preambles(
+        envelope, per_chip, plan.before // stride, (len(raw) - plan.after) // stride
+    ):
+        reading = _read(rest, 0j, envelope, start, plan)
+        if reading.probability and reading.octets[0] >> 3 in SQUITTER_FORMATS:
+            found.append(_measured(raw, rest, 0j, noise, origin + begin, reading, plan, flag(True)))
+            break
+    return found
 
 
 @kernel
@@ -137,6 +207,7 @@ def _measured(
     origin: int,
     reading: Reading,
     plan: Plan,
+    is_uncovered: bool,
 ) -> Candidate:
     chips = chips_from(reading.octets)
     first, samples, onset = _cut(window, dc, reading.position, len(chips), plan)
@@ -156,4 +227,5 @@ def _measured(
         offset * CHIP_RATE,
         coherence,
         clipped_share(raw[first : first + len(samples)]),
+        is_uncovered,
     )

@@ -1,117 +1,99 @@
 """Is this the transmitter that has been using this address?"""
 
-import math
-from collections import OrderedDict, deque
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from rffid.adsb.aircraft import LEARNING_FRAMES, Aircraft, Fleet, Shown
+from rffid.adsb.ghosts import CHECKED_AT, Ghosts
+from rffid.adsb.judgement import Alert, Judgement
+from rffid.adsb.rival import WINDOW, remember, weigh
 from rffid.arrays import Floats
-from rffid.template import Template
+from rffid.burst import Burst, seconds_of
 
-LEARNING_FRAMES = 8
-# Nats of pooled evidence. The cap on one frame means that an alert takes five at least.
-_ALERT_AT, _MOST_PER_FRAME = 14.0, 3.0
-_MOST_ADDRESSES = 10_000
-_SHOWN = 4  # frames of each side that an alert's evidence averages
-
-
-class Judgement(NamedTuple):
-    verdict: str
-    score: float | None = None
-    alert: dict[str, Any] | None = None  # the evidence, on the frame that raises it
-
-
-UNCHECKED = Judgement("unchecked")
-
-
-class Print(NamedTuple):
-    """One frame's fingerprint. The last two are only shown, never scored."""
-
-    embedding: Floats
-    variance: Floats
-    cfo_hz: float
-    phase_curve: Floats | None = None
-
-
-@dataclass(slots=True)
-class _Address:
-    template: Template
-    genuine: deque[Print] = field(default_factory=lambda: deque(maxlen=_SHOWN))
-    suspect: deque[Print] = field(default_factory=lambda: deque(maxlen=_SHOWN))
-    scores: deque[float] = field(default_factory=lambda: deque(maxlen=32))
-    evidence: float = 0.0
-    alerted: bool = False
-
-    def teach(self, frame: Print) -> None:
-        self.template.teach(frame.embedding, frame.variance)
-        self.genuine.append(frame)
+_ALERT_AT, _SUSPECT_AT = 8.0, 2.0  # nats of pooled evidence
+# Less than this share of samples on the converter's rails leaves a frame's shape whole.
+_CLIPPED = 0.02
+# Lasting variance for what a model can't foresee: in any frame, in one that is wholly
+# clipped, and for each dB that one lies under the weakest that models are trained on.
+_DOUBT, _CLIPPED_DOUBT, _WEAK_DOUBT, _WEAKEST_DB = 0.004, 0.05, 0.02, 10
 
 
 class Verifier:
     """Learns each address from its first clean frames, and judges the rest.
 
-    Everything is counted in frames and nothing in seconds, so a recording with its
-    silence cut out behaves like the live signal.
+    Evidence is counted in frames and not in seconds, so a recording with its silence cut
+    out behaves like the live signal.
     """
 
-    def __init__(self, thresholds: dict[str, float]) -> None:
+    def __init__(self, thresholds: dict[str, float], fleet: Fleet) -> None:
         self._match = thresholds.get("match", 0.0)
         self._mismatch = thresholds.get("mismatch", self._match)
-        self._addresses: OrderedDict[str, _Address] = OrderedDict()
+        self._fleet, self._ghosts = fleet, Ghosts()
 
-    def judge(self, icao: str, frame: Print, clean: bool) -> Judgement:
-        """Only a `clean` frame, neither repaired nor clipped, may teach."""
-        known = self._addresses.get(icao)
-        if known is None:
-            if clean:
-                self._addresses[icao] = _Address(Template(frame.embedding, frame.variance))
-                if len(self._addresses) > _MOST_ADDRESSES:
-                    self._addresses.popitem(last=False)
-            return Judgement("learning")
-        self._addresses.move_to_end(icao)
-        if known.template.taught < LEARNING_FRAMES:
-            if clean:
-                known.teach(frame)
-            return Judgement("learning")
+    def judge(self, icao: str, frame: Burst, print_: Floats) -> Judgement:
+        fields = frame.fields
+        known = self._fleet.hear(icao, fields, print_)
+        weakness = max(_WEAKEST_DB - fields["snr_db"], 0)
+        doubt = _DOUBT + _CLIPPED_DOUBT * fields["clipped"] + _WEAK_DOUBT * weakness
+        remember(known.prints, print_, doubt)
+        known.frames += 1
+        is_clean = not fields["repaired_bits"] and fields["clipped"] < _CLIPPED
+        shown = fields["cfo_hz"], fields.get("phase_curve")
+        template, verdict, score, alerts = known.template, "learning", None, list[Alert]()
 
-        score = known.template.score(frame.embedding, frame.variance)
-        alert = _pool(known, score, frame)
-        if score < self._mismatch:
-            return Judgement("mismatch", score, alert)
-        if score < self._match:
-            return Judgement("unchecked", score, alert)
-        if clean and not known.evidence:
-            known.teach(frame)
-        return Judgement("match", score, alert)
+        if template is None or template.taught < LEARNING_FRAMES:
+            known.latest.append(Shown(0.0, *shown))
+            if is_clean:
+                self._fleet.learn(known, frame, known.prints[0])
+                known.genuine.append(known.latest[-1])
+        else:
+            known.judged += 1
+            score, evidence = weigh(template.state, template.taught, known.prints, known.judged)
+            known.latest.append(Shown(score, *shown))
+            verdict = (
+                "match"
+                if score >= self._match
+                else "mismatch"
+                if score < self._mismatch
+                else "unchecked"
+            )
+            if evidence >= _SUSPECT_AT:
+                alerts += _suspect(known, evidence, template.taught)
+            else:
+                known.calm += 1
+                known.is_alerted &= known.calm < WINDOW
+                if is_clean and score >= self._mismatch and not known.is_alerted:
+                    template.teach(known.prints[0])
+                    known.genuine.append(known.latest[-1])
+        if known.frames in CHECKED_AT:
+            alerts += self._ghosts.check(known, seconds_of(fields))
+        return Judgement(verdict, score, alerts)
 
 
-def _pool(known: _Address, score: float, frame: Print) -> dict[str, Any] | None:
-    """Page's cumulative sum, with one alert until the evidence has drained again.
-
-    The rival hypothesis is that half the frames are an impostor's, so the victim's own
-    frames in between can't hide one.
-    """
-    against = math.log((1 + math.exp(min(-score, 50))) / 2)
-    known.evidence = min(max(known.evidence + min(against, _MOST_PER_FRAME), 0), 2 * _ALERT_AT)
-    if not known.evidence:
-        known.alerted = False
-        known.scores.clear()
-        return None
-    known.scores.append(round(score, 2))
-    if against > 0:
-        known.suspect.append(frame)
-    if known.alerted or known.evidence < _ALERT_AT:
-        return None
-    known.alerted = True
-    evidence = {
-        "log_odds": round(known.evidence, 2),
-        "scores": list(known.scores),
-        "template_frames": known.template.taught,
+def _suspect(known: Aircraft, evidence: float, taught: int) -> list[Alert]:
+    """One alert, and no other until a whole window of frames has been above suspicion."""
+    known.calm = 0
+    if known.is_alerted or evidence < _ALERT_AT:
+        return []
+    known.is_alerted = True
+    judged = list(known.latest)[-known.judged :]
+    shown = {
+        "log_odds": round(evidence, 2),
+        "scores": [round(each.score, 2) for each in judged],
+        "template_frames": taught,
+        **_side("known", known.genuine),
+        **_side("suspect", sorted(judged, key=lambda each: each.score)[:4]),
     }
-    for side, frames in (("known", known.genuine), ("suspect", known.suspect)):
-        evidence[f"{side}_cfo_hz"] = round(np.median([each.cfo_hz for each in frames]))
-        if curves := [each.phase_curve for each in frames if each.phase_curve is not None]:
-            evidence[f"{side}_phase_rad"] = np.mean(curves, 0, float).round(3).tolist()
-    return evidence
+    return [Alert(known.icao, "fingerprint_mismatch", shown)]
+
+
+def _side(side: str, frames: Sequence[Shown]) -> dict[str, Any]:
+    """After a restart, no genuine frame may have been heard yet."""
+    shown: dict[str, Any] = {}
+    if frames:
+        shown[f"{side}_cfo_hz"] = round(np.median([each.cfo_hz for each in frames]))
+    if curves := [each.phase_curve for each in frames if each.phase_curve is not None]:
+        shown[f"{side}_phase_rad"] = np.mean(curves, 0, float).round(3).tolist()
+    return shown

@@ -16,6 +16,10 @@ _FLOOR_MARGIN = 1.15  # the floor is a minimum, and so reads low
 _BLUR_HZ = 0.6e6  # what the spectrogram may hide of a band, or add to it
 
 
+def passband_hz(bandwidth_hz: float) -> float:
+    return 1.7 * bandwidth_hz + 100e3
+
+
 class Cut(NamedTuple):
     samples: Samples
     rate: float
@@ -74,7 +78,7 @@ class Downmixer:
             )
             if (better := self._resampler_for(bandwidth)) is not resampler:
                 resampler, spectrum = better, better.spectrum(stream, start, stop)
-        samples = resampler.extract(spectrum, offset, 1.7 * bandwidth + 100e3)
+        samples = resampler.extract(spectrum, offset, passband_hz(bandwidth))
         count = round((stop - start) * resampler.rate / self._rate) + 2 * LEAD
         return Cut(samples[: min(count, LENGTH)].copy(), resampler.rate, offset, bandwidth)
 

@@ -5,16 +5,22 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Self
 
+from rffid.arrays import Floats
+from rffid.burst import Fields
 from rffid.drone.rhythm import TOLERANCES_S, Rhythm, beat_error
 from rffid.events import Event, rfc3339
+from rffid.model import UNKNOWN
 
 SAME_CHANNEL_HZ = 250e3
 _MOST_CHANNELS = 200
+# Bluetooth that a collision or the band's edge has disguised seldom gets this far.
+_SURE, _SURE_AT_EDGE = 0.97, 0.995
 
 
-class Sighting(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Sighting:
     """A classified burst."""
 
     at_s: float  # from the start of the stream
@@ -27,6 +33,25 @@ class Sighting(NamedTuple):
     is_sure: bool  # of that label
     sample: int
     time: float | None
+    print_: Floats | None = None
+    emitter: int | None = None  # its number, once one has claimed it
+
+    @classmethod
+    def of(cls, fields: Fields, print_: Floats | None = None) -> Self:
+        least = _SURE_AT_EDGE if fields["at_edge"] else _SURE
+        return cls(
+            fields["sample"] / fields["stream_rate"],
+            fields["duration_s"],
+            fields.get("freq_hz") or fields["offset_hz"],
+            fields["bandwidth_hz"],
+            fields["level_db"],
+            fields["at_edge"],
+            fields.get("label", UNKNOWN),
+            fields.get("confidence", 0.0) >= least,
+            fields["sample"],
+            fields.get("time"),
+            print_,
+        )
 
     def is_like(self, other: "Sighting") -> bool:
         """A unit's clock and turn-on fix its bursts' length, which tells units apart."""
@@ -103,6 +128,7 @@ class Emitter:
         return sum(at_s > since_s for at_s in times), (now_s - since_s) / max(usual_s, 1e-3)
 
     def add(self, sighting: Sighting) -> None:
+        sighting.emitter = self.number
         self.bursts += 1
         self.recent.append(sighting)
         if sighting.label == self.label and not sighting.at_edge:
@@ -119,7 +145,7 @@ class Emitter:
         if len(channels) < _MOST_CHANNELS:
             channels.insert(place, _Channel(freq_hz))
 
-    def report(self, state: str) -> Event:
+    def report(self, state: str, unit: str | None) -> Event:
         self.reported_bursts = self.bursts
         # Once channels have been revisited, one that was heard rarely is a collision's.
         least = max((channel.bursts for channel in self._channels), default=0) / 8
@@ -132,7 +158,7 @@ class Emitter:
             "state": state,
             "label": self.label,
             "category": self.category,
-            "unit": None,
+            "unit": unit,
             "first_sample": self.first.sample,
             "first_time": rfc3339(self.first.time),
             "period_s": min((round(beat.period_s, 8) for beat in self.beats), default=None),

@@ -128,21 +128,27 @@ class BurstFinder:
                 pieces = split or pieces
             for begin, end in pieces:
                 cut = self._downmixer.cut(stream, start + begin, start + end, *band_hz, floor)
-                yield self._burst(cut, start + begin, end - begin, power / self._bins, floor)
+                sample = self._origin * self._column + start + begin
+                levels = power / self._bins, floor
+                yield burst_of(cut, sample, end - begin, *levels, self._rate, self._freq)
 
-    def _burst(self, cut: Cut, start: int, length: int, power: float, floor: float) -> Burst:
-        snr = power / floor * self._rate / max(cut.bandwidth_hz, 50e3)
-        fields = {
-            "sample": self._origin * self._column + start,
-            "stream_rate": self._rate,
-            "rate": cut.rate,
-            "duration_s": length / self._rate,
-            "offset_hz": cut.offset_hz,
-            "bandwidth_hz": cut.bandwidth_hz,
-            "snr_db": 10 * math.log10(max(snr, 1e-3)),
-            "level_db": 10 * math.log10(max(power, 1e-30)),
-            "at_edge": abs(cut.offset_hz) + cut.bandwidth_hz / 2 > _USABLE * self._rate,
-        }
-        if self._freq:
-            fields["freq_hz"] = self._freq + cut.offset_hz
-        return Burst(cut.samples, fields)
+
+def burst_of(
+    cut: Cut, sample: int, length: int, power: float, floor: float, rate: float, freq: float | None
+) -> Burst:
+    """All but `cut` are of the stream, whose noise has the variance `floor`."""
+    snr = power / floor * rate / max(cut.bandwidth_hz, 50e3)
+    fields = {
+        "sample": sample,
+        "stream_rate": rate,
+        "rate": cut.rate,
+        "duration_s": length / rate,
+        "offset_hz": cut.offset_hz,
+        "bandwidth_hz": cut.bandwidth_hz,
+        "snr_db": 10 * math.log10(max(snr, 1e-3)),
+        "level_db": 10 * math.log10(max(power, 1e-30)),
+        "at_edge": abs(cut.offset_hz) + cut.bandwidth_hz / 2 > _USABLE * rate,
+    }
+    if freq:
+        fields["freq_hz"] = freq + cut.offset_hz
+    return Burst(cut.samples, fields)

@@ -78,8 +78,8 @@ def _series(body: Samples) -> tuple[Samples, Floats]:
     share = single(1 / count)
     for n in range(count):
         power = x[n].real * x[n].real + x[n].imag * x[n].imag
-        step = _turns(x[n] * x[max(n - 1, 0)].conjugate())
-        stride = _turns(x[n] * x[max(n - 4, 0)].conjugate())
+        step = turns_of(x[n] * x[max(n - 1, 0)].conjugate())
+        stride = turns_of(x[n] * x[max(n - 4, 0)].conjugate())
         # A weak sample's phase is mostly noise.
         weight = min(power, single(1))
         steps[0, min(max(int((step * 2 + 0.5) * _STEP_BINS), 0), _STEP_BINS - 1)] += weight * share
@@ -101,7 +101,7 @@ def _series(body: Samples) -> tuple[Samples, Floats]:
 
 
 @kernel
-def _turns(value: complex) -> float:
+def turns_of(value: complex) -> float:
     """The phase in turns, to a thousandth: several times faster than atan2."""
     x, y = abs(value.real), abs(value.imag)
     ratio = min(x, y) / (max(x, y) + 1e-30)

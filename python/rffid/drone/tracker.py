@@ -7,7 +7,7 @@ look-alikes, until enough of one link keep a common rhythm to be a controller.
 import itertools
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -31,8 +31,11 @@ _MOST_EMITTERS = 100
 
 
 class Tracker:
-    def __init__(self, away_s: float = 0) -> None:
+    def __init__(
+        self, away_s: float = 0, unit_of: Callable[[Emitter], str | None] = lambda emitter: None
+    ) -> None:
         """`away_s` is how long a sweeping radio takes to come back to a frequency."""
+        self._unit_of = unit_of
         self._lost_after_s = _LOST_AFTER_S + 2 * away_s
         self._emitters: list[Emitter] = []
         self._numbers = itertools.count(1)
@@ -56,11 +59,11 @@ class Tracker:
             is_overdue = emitter.turnout(emitter.last.at_s, now_s)[1] > _LOST_AFTER_BURSTS
             if is_overdue and now_s - emitter.last.at_s > self._lost_after_s:
                 self._emitters.remove(emitter)
-                events.append(emitter.report("lost"))
+                events.append(emitter.report("lost", self._unit_of(emitter)))
             elif emitter.bursts > emitter.reported_bursts:
                 live = (beat for beat in emitter.beats if now_s - beat.last.at_s < _WAITING_S)
                 emitter.beats = list(live)
-                events.append(emitter.report("update"))
+                events.append(emitter.report("update", self._unit_of(emitter)))
         return events
 
     def _claim(self, sighting: Sighting) -> bool:
@@ -170,7 +173,7 @@ class Tracker:
         for member in members:
             emitter.add(member)
         self._emitters.append(emitter)
-        return [emitter.report("new")]
+        return [emitter.report("new", self._unit_of(emitter))]
 
 
 def _shelf(sighting: Sighting) -> int:

@@ -1,7 +1,7 @@
 """What every kind of recording has in common."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from rffid.arrays import Samples
 
@@ -20,6 +20,13 @@ class Capture(NamedTuple):
     freq: float | None = None
     time: float | None = None  # Unix time
 
+    def tags(self, rate: float) -> dict[str, Any]:
+        """As a USRP would mark it."""
+        tags: dict[str, Any] = {"rx_rate": rate} | ({"rx_freq": self.freq} if self.freq else {})
+        if self.time is not None and self.time >= 0:
+            tags["rx_time"] = int(self.time), self.time % 1
+        return tags
+
 
 @dataclass
 class Recording:
@@ -27,6 +34,7 @@ class Recording:
     rate: float = 0.0
     length: int | None = None
     captures: list[Capture] = field(default_factory=lambda: [Capture()])
+    radio: str = ""  # the kind that made it, if known
 
     @property
     def freq(self) -> float | None:

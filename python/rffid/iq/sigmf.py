@@ -89,7 +89,8 @@ def _open(
         spans += [(offset, count * layout.size)] if count else []
         offset += count * layout.size
     length = sum(span[1] for span in spans) // layout.size
-    return Recording(RawReader(FileIO(path), layout, spans), rate, length, captures)
+    radio = str(header.get("core:hw", ""))
+    return Recording(RawReader(FileIO(path), layout, spans), rate, length, captures, radio)
 
 
 def _capture(sample: int, given: dict[str, Any]) -> Capture:

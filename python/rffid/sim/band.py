@@ -60,7 +60,7 @@ class Station:
 
 def controller(name: str, mode: Mode, snr_db: float, rng: Generator) -> Station:
     radio = Radio.draw(mode, rng)
-    return Station(name, radio, _hops(radio, child(rng)), snr_db)
+    return Station(name, radio, hops(radio, child(rng)), snr_db)
 
 
 def controllers(
@@ -72,7 +72,7 @@ def controllers(
     ]
 
 
-def _hops(radio: Radio, rng: Generator) -> Iterator[Slot]:
+def hops(radio: Radio, rng: Generator) -> Iterator[Slot]:
     mode = radio.mode
     period_s = mode.period_us * 1e-6 * (1 + radio.crystal_ppm * 1e-6)
     order = rng.permutation(mode.channels_mhz)[: mode.hops or None] * 1e6

@@ -34,6 +34,7 @@ class Sender:
     last_s: float = math.inf
     per_s: float = SQUITTERS_PER_S
     fading_db: float = 3.0
+    antennas: int = 1  # which take turns; the second lies up to 10 dB in the fuselage's shadow
 
     def impostor(self, rng: Generator, first_s: float) -> "Sender":
         """Other hardware with our messages, level, carrier offset and coherence."""
@@ -43,13 +44,17 @@ class Sender:
 
     def emissions(self, receiver: Receiver, rng: Generator, end_s: float) -> Iterator[Emission]:
         at_s = self.first_s + rng.uniform(0, 1 / self.per_s)
-        channel, fading, shift_hz, count = draw_channel(rng), rng.normal(), 0.0, 0
+        channels = [draw_channel(rng) for _ in range(self.antennas)]
+        shadows_db = [0.0, *rng.uniform(0, 10, self.antennas - 1)]
+        fading, shift_hz, count = rng.normal(), 0.0, 0
         while at_s < min(self.last_s, end_s - 130e-6):
             # Echoes, level and carrier all move slowly as the aircraft does.
-            channel = draw_channel(rng) if rng.random() < 0.1 else channel
+            antenna = count % self.antennas
+            channel = draw_channel(rng) if rng.random() < 0.1 else channels[antenna]
+            channels[antenna] = channel
             fading = 0.95 * fading + 0.31 * rng.normal()
             shift_hz = 0.999 * shift_hz + rng.normal(0, 100)
-            snr_db = self.snr_db + self.fading_db * fading
+            snr_db = self.snr_db + self.fading_db * fading - shadows_db[antenna]
             message = self.flight.message(count, at_s)
             pulses = pulses_of(chips_of(message))
             emission = self.transponder.send(pulses, at_s, snr_db, receiver, rng, channel, shift_hz)
@@ -82,6 +87,12 @@ def draw_aircraft(
         )
         for index in range(count)
     ]
+
+
+def ghosts_of_one_radio(rng: Generator, count: int) -> list[Sender]:
+    """Flights that don't exist. A software radio's carrier runs on from pulse to pulse."""
+    radio, snr_db = replace(Transponder.draw(rng), coherent=True, wander=0), rng.uniform(15, 30)
+    return [Sender("ghost-radio", Flight.draw(rng), radio, snr_db) for _ in range(count)]
 
 
 def sky(

@@ -10,6 +10,7 @@ from rffid.adsb.finder import FrameFinder
 from rffid.adsb.front_end import FEATURES, pulse_fit
 from rffid.adsb.mode_s import CARRIER_HZ, chips_of, with_parity
 from rffid.arrays import Floats
+from rffid.burst import Burst
 from rffid.denoise import Denoiser
 from rffid.sim.draws import log_uniform
 from rffid.sim.flight import Flight
@@ -18,7 +19,7 @@ from rffid.sim.scene import Emission, Scene
 from rffid.sim.sky import draw_channel
 from rffid.sim.transponder import Transponder, mode_ac_pulses, pulses_of
 
-UNITS, FRAMES = 6, 8  # per site, and per unit
+UNITS, FRAMES = 6, 16  # per site, and per unit
 _SLOT_S = 170e-6
 _COMMON_RATES = (2e6, 2e6, 2.4e6, 2.4e6, 2.4e6, 4e6, 8e6, 8e6, 10e6, 20e6)
 
@@ -30,46 +31,53 @@ def simulate_sites(seeds: range, denoise: Denoiser | None = None) -> Floats:
 
 
 def _site(seed: int, denoise: Denoiser | None) -> Floats:
+    features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
+    for slot, (samples, fields) in frames_at(seed).items():
+        if inputs := pulse_fit(denoise(samples) if denoise else samples, fields):
+            features[slot] = inputs["features"]
+    return features.reshape(UNITS, FRAMES, FEATURES)
+
+
+def frames_at(seed: int) -> dict[int, Burst]:
     """One receiver, and units that share a carrier offset so that it can't name them."""
     rng = np.random.default_rng([1090, seed])
     rate = float(rng.choice(_COMMON_RATES))
-    if rng.random() < 0.25:
+    if rng.random() < 0.2:
         rate = log_uniform(rng, 2e6, rng.choice([8e6, 61.44e6]))
-    receiver, shared = Receiver.draw(rng, rate), Transponder.draw(rng)
+    receiver = Receiver.draw(rng, rate)
+    # Incoherent units are the harder to tell apart, so they get more than their share.
+    offset_hz, coherent = Transponder.draw(rng).offset_hz, rng.random() < 0.6
     emissions = []
     for unit in range(UNITS):
-        transponder = replace(Transponder.draw(rng), offset_hz=shared.offset_hz)
-        if unit:
-            transponder = replace(transponder, coherent=shared.coherent)
+        transponder = replace(Transponder.draw(rng), offset_hz=offset_hz, coherent=coherent)
         emissions += _frames_of(transponder, unit * FRAMES, receiver, rng)
     length = round((UNITS * FRAMES + 0.2) * _SLOT_S * rate)
-    stream = Scene(receiver, CARRIER_HZ, length, emissions, rng).samples()
-
-    features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
     finder = FrameFinder(rate)
-    for samples, fields in finder.push(stream) + finder.flush():
-        if inputs := pulse_fit(denoise(samples) if denoise else samples, fields):
-            features[int(fields["sample"] / rate / _SLOT_S)] = inputs["features"]
-    return features.reshape(UNITS, FRAMES, FEATURES)
+    frames = finder.push(Scene(receiver, CARRIER_HZ, length, emissions, rng).samples())
+    return {int(each.fields["sample"] / rate / _SLOT_S): each for each in frames + finder.flush()}
 
 
 def _frames_of(
     transponder: Transponder, first_slot: int, receiver: Receiver, rng: Generator
 ) -> list[Emission]:
     emissions = []
-    loudest_db = min(6 - receiver.noise_dbfs, 42)
+    loudest_db, antennas = min(10 - receiver.noise_dbfs, 38), 1 + (rng.random() < 0.15)
     for index in range(FRAMES):
         # Half the frames teach and half are tested, and each half may share its luck.
-        if index % (FRAMES // 2) == 0 or rng.random() < 0.25:
-            channel, level_db = draw_channel(rng), rng.uniform(11, loudest_db)
+        if index % (FRAMES // 2) == 0 or rng.random() < (0.2 if index < FRAMES // 2 else 0.04):
+            paths = [(draw_channel(rng), rng.uniform(8, loudest_db)) for _ in range(antennas)]
+        if index % (FRAMES // 2) == 0:
+            # One flight repeats most of its bits, so what they leave in a fit lasts.
+            flight = Flight.draw(rng) if rng.random() < 0.7 else None
+        channel, level_db = paths[index % antennas]
         at_s = (first_slot + index + rng.uniform(0.1, 0.2)) * _SLOT_S
-        snr_db = level_db + rng.normal(0, 2)
-        pulses = pulses_of(chips_of(_any_message(rng)))
+        snr_db = level_db + rng.normal(0, 1.5)
+        pulses = pulses_of(chips_of(flight.message(index, 0) if flight else _any_message(rng)))
         if rng.random() < 0.02:  # a squelch or a file's start has cut the preamble
             pulses = pulses[rng.integers(1, 3) :]
         shift_hz = rng.normal(0, 2e3)
         emissions.append(transponder.send(pulses, at_s, snr_db, receiver, rng, channel, shift_hz))
-        if rng.random() < 0.12:
+        if rng.random() < 0.1:
             overlap = at_s + rng.uniform(-15e-6, 115e-6), snr_db + rng.uniform(-20, 1)
             emissions.append(
                 Transponder.draw(rng).send(mode_ac_pulses(rng), *overlap, receiver, rng)
@@ -79,7 +87,5 @@ def _frames_of(
 
 def _any_message(rng: Generator) -> bytes:
     """A new address each time, and bits from nearly all zeros to nearly all ones."""
-    if rng.random() < 0.5:
-        return Flight.draw(rng).message(int(rng.integers(5)), 0)
     bits = rng.random(80) < rng.uniform(0.05, 0.95)
     return with_parity(bytes([rng.integers(0x88, 0x98)]) + np.packbits(bits).tobytes())

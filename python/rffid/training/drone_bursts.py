@@ -77,8 +77,11 @@ def _site(seed: int, denoise: Denoiser | None) -> tuple[Floats, Integers]:
 def _any_mode(rng: Generator) -> Mode:
     shares = np.array([_SHARES.get(label, 1) for label in LABELS])
     label = rng.choice(LABELS, p=shares / shares.sum())
-    if label == UNKNOWN:
-        return draw_stranger(rng)
+    return draw_stranger(rng) if label == UNKNOWN else variant_of(label, rng)
+
+
+def variant_of(label: str, rng: Generator) -> Mode:
+    """One of a link's modes, as some maker might have built it."""
     modes = [mode for mode in MODES.values() if mode.label == label]
     mode = modes[rng.integers(len(modes))]
     # The published numbers are partly inferred, and makers differ from them.

@@ -10,8 +10,8 @@ import onnx
 import onnxruntime
 import torch
 
+from rffid.card import METADATA_KEY, Card
 from rffid.errors import RunError
-from rffid.model import METADATA_KEY, Card
 
 
 def export(
@@ -25,7 +25,7 @@ def export(
     network.eval()
     batch = torch.export.Dim("batch")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+    with warnings.catch_warnings(action="ignore"):  # it remarks on its own internals
         program = torch.onnx.export(
             network,
             tuple(examples.values()),
@@ -50,4 +50,6 @@ def export(
         pairs = zip(session.run(None, feed), network(*examples.values()), strict=True)
     if not all(np.allclose(ours, torchs, rtol=1e-3, atol=1e-3) for ours, torchs in pairs):
         raise RunError("the exported model doesn't compute what torch does")
-    path.write_bytes(content)
+    draft = Path(f"{path}.part")
+    draft.write_bytes(content)
+    draft.replace(path)

@@ -45,8 +45,12 @@ function showAlerts(alerts) {
     const title = element("h3", "", `${alert.icao}: ${alert.reason.replace("_", " ")}`);
     const known = element("span", "match", "known transmitter");
     const suspect = element("span", "mismatch", "suspect");
-    const source = `${alert.sensor}, ${moment(alert.time, alert.sample)}. Carrier phase of the `;
-    const card = element("article", "", title, element("p", "", source, known, " and the ", suspect, ":"));
+    const { addresses, label, known_phase_rad: curve } = alert.evidence;
+    const about = [`${alert.sensor}, ${moment(alert.time, alert.sample)}. `];
+    if (addresses) about.push(`One transmitter sends ${addresses.join(", ")}.`);
+    if (label) about.push(`The model names ${label}.`);
+    if (curve) about.push("Carrier phase of the ", known, " and the ", suspect, ":");
+    const card = element("article", "", title, element("p", "", ...about));
     return [card, card.appendChild(document.createElement("canvas")), alert.evidence];
   });
   byId("alerts").replaceChildren(...cards.map(([card]) => card));

@@ -1,0 +1,5 @@
+"""python -m rffid_cli, which is how torchrun starts it."""
+
+from rffid_cli.main import enter
+
+enter()

@@ -1,0 +1,1 @@
+"""The networks that `rffid train` fits."""
