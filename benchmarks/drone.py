@@ -1,16 +1,30 @@
 """Measures the drone receiver on simulated scenes, whose units were never trained on."""
 
 import argparse
+import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from rffid.dominant import Dominant
 from rffid.drone.finder import BurstFinder
 from rffid.drone.reporter import BurstReporter
+from rffid.drone.units import enrol
+from rffid.gallery import Gallery
 from rffid.model import UNKNOWN, Model
-from rffid.sim.band import FIVE_CONTROLLERS, band, controller, controllers, draw_channel, office
+from rffid.sim.band import (
+    FIVE_CONTROLLERS,
+    Station,
+    band,
+    controller,
+    controllers,
+    draw_channel,
+    hops,
+    office,
+)
 from rffid.sim.draws import log_uniform
 from rffid.sim.links import MODES
 from rffid.sim.radio import Radio
@@ -31,20 +45,20 @@ CONTROLLERS = {
 
 
 def classified(scene):
-    """Each burst's fields, as the live chain would have them."""
+    """Each burst, as the live chain would have them."""
     model, finder = Model.for_receiver("drone", None), BurstFinder(scene.receiver.rate, scene.freq)
     for chunk in scene:
-        yield from (burst.fields for burst in model.infer(finder.push(chunk)))
-    yield from (burst.fields for burst in model.infer(finder.flush()))
+        yield from model.infer(finder.push(chunk))
+    yield from model.infer(finder.flush())
 
 
-def events_in(scene):
-    reporter, second = BurstReporter(), 0
-    for fields in classified(scene):
-        if fields["sample"] // scene.receiver.rate > second:
+def events_in(scene, gallery=None):
+    reporter, second = BurstReporter(0, Model.for_receiver("drone", None), gallery), 0
+    for burst in classified(scene):
+        if burst.fields["sample"] // scene.receiver.rate > second:
             second += 1
             yield from reporter.tick({"samples": second, "rate": 1})
-        yield from reporter.report(fields)
+        yield from reporter.report(burst)
     yield from reporter.tick({"samples": scene.length, "rate": scene.receiver.rate})
 
 
@@ -69,7 +83,7 @@ def one_at_a_time(label, snr_db, count, rng, rate=20e6):
 def _found_and_named(job):
     label, snr_db, count, seed = job
     scene = one_at_a_time(label, snr_db, count, np.random.default_rng(seed))
-    bursts, found, named = list(classified(scene)), 0, 0
+    bursts, found, named = [each.fields for each in classified(scene)], 0, 0
     for truth in scene.truth:
         touching = [each for each in bursts if overlap(each, truth)[0] > 0]
         if len(touching) == 1 and overlap(touching[0], truth)[0] > 0.75:
@@ -211,8 +225,64 @@ def unknown(args, rng):
         print(f"| `{label}` | {total} | {right / total:.0%} | {mistaken} |", flush=True)
 
 
+def _enrolled(job):
+    """Of ten units, five are enrolled at 4 MS/s; each is then met elsewhere, at `rate`."""
+    mode, rate, seed = job
+    rng, model = np.random.default_rng(seed), Model.for_receiver("drone", None)
+    radios = [Radio.draw(MODES[mode], rng) for _ in range(10)]
+
+    def heard(radio, rate, seconds):
+        """On the channels that the radio covers, as over a longer time on all of them."""
+        near = tuple(CENTRE_HZ / 1e6 + np.array([-1, -0.5, 0.5, 1]) * (rate / 2e6 - 1) * 0.7)
+        radio = replace(radio, mode=replace(radio.mode, channels_mhz=near, shifts=1))
+        receiver = replace(Receiver.draw(rng, rate), bits=12, noise_dbfs=-45)
+        station = Station("", radio, hops(radio, rng), 20)
+        return band([station], receiver, CENTRE_HZ, seconds, rng)
+
+    seconds = 40 * MODES[mode].period_us / 1e6
+    with tempfile.TemporaryDirectory() as folder:
+        gallery = Gallery(Path(folder, "gallery"))
+        for index, radio in enumerate(radios[:5]):
+            dominant = Dominant()
+            for burst in classified(heard(radio, 4e6, 1.5 * seconds)):
+                dominant.add(burst)
+            enrol(str(index), dominant.sift(0, True), model, gallery)
+        outcomes = Counter()
+        for index, radio in enumerate(radios):
+            events = events_in(heard(radio, rate, seconds), gallery)
+            names = {each["emitter"]: each["unit"] for each in events if "emitter" in each}
+            for name in names.values():
+                wanted = str(index) if index < 5 else None
+                outcomes["right" if name == wanted else "wrong" if name else "unnamed"] += 1
+    return outcomes
+
+
+def units(args, rng):
+    """Five of ten units of one model are enrolled, and all ten are then met at 20 dB."""
+    print("| Link | Emitters | Right name, or rightly none | Left unnamed | Wrong name |")
+    print("|---|--:|--:|--:|--:|")
+    with ProcessPoolExecutor() as pool:
+        for mode in (
+            "afhds",
+            "afhds2a",
+            "dsmx",
+            "accst",
+            "hott",
+            "elrs-250",
+            "elrs-f500",
+            "ocusync",
+        ):
+            seeds = rng.integers(1 << 62, size=args.count)
+            jobs = [(mode, (4e6, 10e6)[at % 2], seed) for at, seed in enumerate(seeds)]
+            counts = sum(pool.map(_enrolled, jobs), Counter())
+            shares = (
+                f"{counts[each] / counts.total():.1%}" for each in ("right", "unnamed", "wrong")
+            )
+            print(f"| `{mode}` | {counts.total()} |", " | ".join(shares), "|", flush=True)
+
+
 def main():
-    measures = {each.__name__: each for each in (snr, scenes, offices, paper, unknown)}
+    measures = {each.__name__: each for each in (snr, scenes, offices, paper, unknown, units)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--seed", type=int)

@@ -11,6 +11,14 @@ from rffid.sim.sky import draw_aircraft, hijacked, sky
 from support import events_from, read_all
 
 
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path_factory, monkeypatch):
+    """A live run keeps a gallery there."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def recordings():
     folder = os.environ.get("RFFID_RECORDINGS")

@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rffid.adsb.finder import FrameFinder
+from rffid.adsb.finder import FrameFinder, Trusted
 from rffid.adsb.mode_s import chips_of, remainder, with_parity
 from rffid.errors import InputError
 from rffid.sim.draws import white_noise
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
-from rffid.sim.transponder import Transponder
-from support import frames_in, read_all, transmit
+from rffid.sim.scene import Scene
+from rffid.sim.transponder import Transponder, pulses_of
+from support import frames_in, read_all, through, transmit
 
 KNOWN = bytes.fromhex("8D4840D6202CC371C32CE0576098")
 
@@ -155,6 +156,29 @@ def test_replies_to_radars_pass_for_addresses_that_were_heard_clean(rate):
     )
     assert messages(frames) == [KNOWN, *known, squitter, *announced]
     assert [frame.fields["address"] for frame in frames] == [address] * 8 + [0x3C6444] * 8
+
+
+@pytest.mark.parametrize("rate", [2.4e6, 8e6])
+def test_a_frame_under_a_stronger_one_is_recovered(rate):
+    rng, receiver, emissions, sent = np.random.default_rng(10), Receiver(rate), [], []
+    for slot in range(40):
+        (over, loud), (under, weak) = traffic(rng, 2)
+        at_s, lag_s = (slot + 0.4) * 500e-6, rng.choice([-1, 1]) * rng.uniform(15e-6, 100e-6)
+        over = replace(over, coherent=True, wander=0)
+        emissions += [over.send(pulses_of(chips_of(loud)), at_s, 30, receiver, rng)]
+        emissions += [under.send(pulses_of(chips_of(weak)), at_s + lag_s, 20, receiver, rng)]
+        sent += [loud, weak]
+    frames = frames_in(Scene(receiver, 1090e6, round(0.021 * rate), emissions, rng).samples(), rate)
+    assert set(messages(frames)) <= set(sent)
+    assert len(set(messages(frames))) == len(frames) >= 70
+
+
+def test_trust_outlives_a_gap_in_the_stream():
+    rng, trusted = np.random.default_rng(11), Trusted()
+    reply = with_parity(b"\x20\x00\x01\x02", int.from_bytes(KNOWN[1:4]))
+    for message in (KNOWN, reply):
+        samples = transmit([(Transponder.draw(rng), message)], Receiver(4e6), rng)
+        assert messages(through(FrameFinder(4e6, None, trusted), samples)) == [message]
 
 
 def test_a_minute_of_noise_gives_nothing():

@@ -3,34 +3,32 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rffid.adsb.aircraft import LEARNING_FRAMES
 from rffid.adsb.mode_s import with_parity
 from rffid.adsb.reporter import FrameReporter
-from rffid.adsb.verifier import LEARNING_FRAMES, Print, Verifier
 from rffid.burst import Burst
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
+from rffid.sim.sky import draw_aircraft, ghosts_of_one_radio, sky
 from rffid.sim.transponder import Transponder
 from rffid.template import Template
 from support import frames_in, of_type, transmit
 
 
 def fingerprinted(model, samples, rate):
-    return [frame.fields for frame in model.infer(frames_in(samples, rate))]
+    return model.infer(frames_in(samples, rate))
 
 
 def reported(model, frames):
-    reporter = FrameReporter(model.card.thresholds)
+    reporter = FrameReporter(model)
     return [event for frame in frames for event in reporter.report(frame)]
 
 
 def scores(teachers, frames):
     """Against a template that, unlike the verifier's, never learns any more."""
-    clean = [each for each in teachers if not each["repaired_bits"] and not each["clipped"]]
-    first, *rest = ((each["embedding"], each["variance"]) for each in clean[:LEARNING_FRAMES])
-    template = Template(*first)
-    for each in rest:
-        template.teach(*each)
-    return np.array([template.score(each["embedding"], each["variance"]) for each in frames])
+    clean = [each for _, each in teachers if not each["repaired_bits"] and not each["clipped"]]
+    template = Template.of([each["_print"] for each in clean[:LEARNING_FRAMES]])
+    return np.array([template.score(each["_print"][None]) for _, each in frames])
 
 
 @pytest.mark.parametrize("same_offset", [False, True])
@@ -43,7 +41,7 @@ def test_real_aircraft_are_told_apart(two_aircraft, fingerprint, same_offset):
             cut = (cut * np.exp(-2j * np.pi * turns)).astype(np.complex64)
             fields = fields | {"cfo_hz": 0.0}
         (frame,) = fingerprint.infer([Burst(cut, fields)])
-        by_address[fields["message"][1:4].hex()].append(frame.fields)
+        by_address[fields["message"][1:4].hex()].append(frame)
     first, second, _ = by_address.values()
     thresholds = fingerprint.card.thresholds
     for own, other in ((first, second), (second, first)):
@@ -61,7 +59,7 @@ def test_real_aircraft_raise_no_alert(two_aircraft, fingerprint, noise):
 
 
 @pytest.mark.parametrize("interleaved", [False, True])
-@pytest.mark.parametrize(("rate", "least_caught"), [(2.4e6, 15), (8e6, 18)])
+@pytest.mark.parametrize(("rate", "least_caught"), [(2.4e6, 16), (8e6, 19)])
 def test_the_same_bits_from_other_hardware_raise_one_alert(
     fingerprint, rate, least_caught, interleaved
 ):
@@ -95,38 +93,53 @@ def test_other_bits_from_the_same_hardware_keep_the_fingerprint(fingerprint, rat
     assert np.mean(np.array(results) >= fingerprint.card.thresholds["match"]) >= 0.95
 
 
-def judge(verifier, value, clean=True):
-    return verifier.judge("ABCDEF", Print(np.full(8, float(value)), np.full(8, 0.01), 0), clean)
+def heard(model, senders, count, rng, rate=8e6):
+    """`count` frames of each, taking turns."""
+    scenes = (
+        sky([replace(each, per_s=3000)], Receiver(rate), (count + 3) / 3000, rng)
+        for each in senders
+    )
+    frames = [fingerprinted(model, each.samples(), rate)[:count] for each in scenes]
+    return [frame for turn in zip(*frames, strict=False) for frame in turn]
 
 
-@pytest.fixture
-def taught():
-    verifier = Verifier({"match": 0, "mismatch": -2})
-    for _ in range(LEARNING_FRAMES):
-        assert judge(verifier, 1).verdict == "learning"
-    return verifier
+def test_two_antennas_raise_no_alert_and_hide_no_hijack(fingerprint):
+    rng, caught = np.random.default_rng(14), 0
+    for each in draw_aircraft(rng, 12, (22, 30)):
+        victim = replace(each, antennas=2)
+        genuine = heard(fingerprint, [victim], 120, rng)
+        assert of_type(reported(fingerprint, genuine), "adsb.alert") == []
+        forged = heard(fingerprint, [victim.impostor(rng, 0)], 10, rng)
+        caught += len(of_type(reported(fingerprint, genuine + forged), "adsb.alert"))
+    assert caught >= 11
 
 
-def test_repaired_or_clipped_frames_never_teach():
-    verifier = Verifier({})
-    assert {judge(verifier, 1, clean=False).verdict for _ in range(30)} == {"learning"}
+@pytest.mark.parametrize("rate", [2.4e6, 8e6])
+def test_ghosts_of_one_radio_are_reported_and_genuine_aircraft_are_not(fingerprint, rate):
+    rng = np.random.default_rng(15)
+    ghosts = ghosts_of_one_radio(rng, 5)
+    frames = heard(fingerprint, draw_aircraft(rng, 40), 20, rng, rate) + heard(
+        fingerprint, ghosts, 20, rng, rate
+    )
+    alerts = of_type(reported(fingerprint, frames), "adsb.alert")
+    addresses = sorted(f"{each.flight.address:06X}" for each in ghosts)
+    assert sorted(each["icao"] for each in alerts) == addresses
+    assert {each["reason"] for each in alerts} == {"shared_fingerprint"}
+    assert alerts[-1]["evidence"]["addresses"] == addresses
 
 
-def test_one_odd_frame_is_no_alert(taught):
-    for _ in range(20):
-        odd = judge(taught, -1)
-        assert (odd.verdict, odd.alert) == ("mismatch", None)
-        assert {judge(taught, 1).verdict for _ in range(5)} == {"match"}
-
-
-def test_each_incident_alerts_once_and_teaches_nothing(taught):
-    for _ in range(2):
-        assert sum(judge(taught, -1).alert is not None for _ in range(500)) == 1
-        assert {judge(taught, 1).verdict for _ in range(50)} == {"match"}
-
-
-def test_slow_drift_is_followed(taught):
-    assert {judge(taught, value).verdict for value in np.linspace(1, -1, 5000)} == {"match"}
+def test_a_ground_station_may_send_many_addresses(fingerprint):
+    rng = np.random.default_rng(16)
+    station, flights = Transponder.draw(rng), [Flight.draw(rng) for _ in range(5)]
+    sent = [
+        (station, with_parity(b"\x92" + each.message(n, 0)[1:11]))
+        for n in range(25)
+        for each in flights
+    ]
+    events = reported(
+        fingerprint, fingerprinted(fingerprint, transmit(sent, Receiver(4e6), rng), 4e6)
+    )
+    assert [event["type"] for event in events] == ["adsb.frame"] * 125
 
 
 def test_a_ground_relay_is_not_fingerprinted(fingerprint):

@@ -143,7 +143,7 @@ def through_the_chain(model, stations, rate, seconds, rng):
     finder, reporter = BurstFinder(rate, 2437e6), BurstReporter()
     scene = band(stations, Receiver(rate), 2437e6, seconds, rng)
     bursts = [burst for chunk in scene for burst in model.infer(finder.push(chunk))]
-    return [event for burst in bursts for event in reporter.report(burst.fields)]
+    return [event for burst in bursts for event in reporter.report(burst)]
 
 
 def test_five_controllers_in_an_office_within_a_second(links):

@@ -4,13 +4,19 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from statistics import mode
 
+import numpy as np
 import pytest
 import sigmf
 from gnuradio import rffid as blocks
 
 from iiod import Iiod
 from rffid.resources import FLOWGRAPHS, GRC_BLOCKS
+from rffid.sim.band import band, controllers
+from rffid.sim.receiver import Receiver
+from rffid.sim.sky import draw_aircraft, sky
 from support import ROOT, events_from, of_type, rffid
 
 pytestmark = pytest.mark.skipif(
@@ -18,6 +24,7 @@ pytestmark = pytest.mark.skipif(
     reason="needs GNU Radio Companion and Xvfb",
 )
 NAMES = sorted(path.stem for path in FLOWGRAPHS.glob("*.grc"))
+BRIEFLY = {"elwam": ("--epochs", 8), "cel": ("--epochs", 8, "--batch", 8)}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +57,8 @@ def play(compiled, screen, tmp_path):
             "--endpoint=",
             *map(str, options),
         ]
-        environment = screen | {"GR_CONF_LOG_LOG_FILE": "stderr", "XDG_CONFIG_HOME": str(tmp_path)}
+        environment = screen | {"GR_CONF_LOG_LOG_FILE": "stderr"}
+        environment |= {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CONFIG", "DATA")}
         events = []
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, env=environment, cwd=tmp_path
@@ -150,3 +158,43 @@ def test_a_labelled_data_set_is_recorded_and_added_to(play, live_sky, tmp_path):
         recording.validate()
         labels = [each["core:label"] for each in recording.get_annotations()]
         assert labels == [frame["icao"] for frame in of_type(events, "adsb.frame")]
+
+
+def trained(folder, arch):
+    done = rffid("train", folder, "--out", folder / "m.onnx", "--arch", arch, *BRIEFLY[arch])
+    assert done.returncode == 0, done.stderr
+    return folder / "m.onnx"
+
+
+def test_an_elwam_model_checks_identities_live(play, tmp_path):
+    rng = np.random.default_rng(7)
+    first, second, stranger = draw_aircraft(rng, 3, snr_db=(25, 25), per_s=300)
+    first = replace(first, transponder=replace(first.transponder, coherent=True, offset_hz=2e5))
+    heard = sky([first, second], Receiver(4e6), 0.5, rng).samples().tobytes()
+    rffid("adsb", "-", "--rate", "4M", "--format", "cf32", "--record", tmp_path, input=heard)
+    model = trained(tmp_path, "elwam")
+    senders = [first, replace(first, flight=second.flight), stranger]
+    scene = sky([replace(each, per_s=40) for each in senders], Receiver(4e6), 1.2, rng)
+    with Iiod(scene.samples(), 4e6) as server:
+        events = play(after_a_second, "adsb_pluto", "--address", server.uri, "--model", model)
+    verdicts = [
+        mode(each["verdict"] for each in of_type(events, "adsb.frame") if each["icao"] == icao)
+        for icao in (f"{each.flight.address:06X}" for each in senders)
+    ]
+    assert verdicts == ["match", "mismatch", "unchecked"]
+    assert [each["icao"] for each in of_type(events, "adsb.alert")] == [
+        f"{second.flight.address:06X}"
+    ]
+
+
+def test_a_cel_model_names_controllers_live(play, live_band, tmp_path):
+    rng = np.random.default_rng(8)
+    other = band(controllers(["elrs-f1000"], rng), Receiver(4e6), 2437e6, 1, rng).samples()
+    for label, samples in (("flysky", live_band), ("other", other)):
+        source = "-", "--rate", "4M", "--format", "cf32"
+        rffid("drone", *source, "--record", tmp_path, "--label", label, input=samples.tobytes())
+    model = trained(tmp_path, "cel")
+    with Iiod(live_band, 4e6) as server:
+        events = play(after_a_second, "drone_pluto", "--address", server.uri, "--model", model)
+    assert mode(each["label"] for each in of_type(events, "drone.burst")) == "flysky"
+    assert events[-1]["errors"] == 0

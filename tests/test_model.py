@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from rffid.adsb.front_end import FEATURES
+from rffid.card import Card
 from rffid.denoise import Denoiser
 from rffid.errors import InputError
-from rffid.model import Card, Model
-from support import events_from, frames_in, of_type, read_all
+from rffid.model import Model
+from support import events_from, frames_in, of_type, read_all, rffid
 
 onnx = pytest.importorskip("onnx")
 
@@ -89,3 +90,34 @@ def test_training_exports_a_model_that_runs(tmp_path, frame):
     result = Model(tmp_path / "m.onnx", "adsb").infer([frame])[0].fields
     assert result["embedding"].shape == result["variance"].shape == (16,)
     assert b"rffid/training" not in (tmp_path / "m.onnx").read_bytes()
+
+
+def foreign_model(path, shape):
+    """As Keras might export it: its own names, and a softmax. It answers 1 to 4."""
+    make, real = onnx.helper, onnx.TensorProto.FLOAT
+    weights = {"w": np.zeros((np.prod(shape), 2)), "b": np.log([1, 4])}
+    nodes = [
+        make.make_node("Flatten", ["input_1"], ["flat"]),
+        make.make_node("Gemm", ["flat", "w", "b"], ["logits"]),
+        make.make_node("Softmax", ["logits"], ["dense_2"]),
+    ]
+    graph = make.make_graph(
+        nodes,
+        "foreign",
+        [make.make_tensor_value_info("input_1", real, ["N", *shape])],
+        [make.make_tensor_value_info("dense_2", real, ["N", 2])],
+        [onnx.numpy_helper.from_array(value.astype("f4"), name) for name, value in weights.items()],
+    )
+    onnx.save(make.make_model(graph, ir_version=9, opset_imports=[make.make_opsetid("", 18)]), path)
+    return path
+
+
+@pytest.mark.parametrize("shape", [(2, 960), (960, 2, 1), (1920,)])
+def test_a_model_from_elsewhere_runs_once_annotated(tmp_path, frame, shape):
+    source, out = foreign_model(tmp_path / "theirs.onnx", shape), tmp_path / "ours.onnx"
+    command = "model", "annotate", source, "--out", out, "--receiver", "adsb", "--rate", "8M"
+    refused = rffid(*command, "--labels", "a", "b", "c")
+    assert (refused.returncode, out.exists()) == (2, False)
+    assert rffid(*command, "--labels", "a", "b").returncode == 0
+    (result,) = Model(out).infer([frame])
+    assert (result.fields["label"], result.fields["confidence"]) == ("b", pytest.approx(0.8))
