@@ -26,7 +26,7 @@ from rffid.sim.draws import white_noise
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, ghosts_of_one_radio, sky
 from rffid.template import Template
-from speed import encoded
+from timing import encoded
 
 RECORDINGS = {
     "two-aircraft.cu8": 2e6,

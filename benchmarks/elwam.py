@@ -10,7 +10,7 @@ from experiments import Experiment, budget, noisy, options
 from rffid.adsb import segments
 from rffid.card import Card
 from rffid.denoise import Denoiser
-from rffid.front_ends import FRONT_ENDS, FrontEnd
+from rffid.front_ends import FRONT_ENDS, FrontEnd, one_by_one
 from rffid.training.architectures import ARCHITECTURES
 from rffid.training.data_set import DataSet
 from rffid.training.impairments import shifted
@@ -46,7 +46,7 @@ def uniform(suffix, view):
         frame, ideal = segments.frame_and_ideal(samples, fields)
         return {name: view(frame[part], ideal[part]) for name, part in segments.SETS.items()}
 
-    FRONT_ENDS["adsb", suffix, 1] = lambda: FrontEnd(prepare, segments.SHAPES)
+    FRONT_ENDS["adsb", suffix, 1] = lambda: FrontEnd(one_by_one(prepare), segments.SHAPES)
     card = Card("adsb", suffix, 1)
     return replace(ELWAM, card=card, network=ensemble(suffix), epochs=15, per_epoch=9000)
 
@@ -56,7 +56,7 @@ METHODS = {
     "Ours": replace(OURS, per_epoch=20_000),
     "Ours, denoised": replace(OURS, card=replace(OURS.card, denoise=Denoiser()), per_epoch=20_000),
     "ELWAM": replace(ELWAM, network=ensemble(""), per_epoch=17_000),
-    "ELWAM-IQ": uniform("-IQ", lambda part, _: np.array([[part.real, part.imag]])),
+    "ELWAM-IQ": uniform("-IQ", lambda part, _: np.array([part.real, part.imag])),
     "ELWAM-RES": uniform("-RES", segments.residual_spectrum),
     "IQ-CNN": replace(RIVAL, network=rivals.iq_cnn, per_epoch=14_000),
     "Zero-bias CNN": replace(RIVAL, network=rivals.zero_bias_cnn, per_epoch=14_000),

@@ -85,6 +85,24 @@ def test_a_live_chain_drops_whole_bursts_and_counts_them(fingerprint):
     assert len(of_type(chain.events, "adsb.frame")) + dropped == 8000
 
 
+def test_a_live_chain_recovers_as_soon_as_a_tenfold_overload_ends(tmp_path):
+    """`Slow` takes 2,000 frames a second, and a second of signal is played in a quarter."""
+    calm = np.tile(np.r_[frames(1), white_noise(np.random.default_rng(1), 19_600) / 50], 400)
+    samples = np.r_[frames(5000), calm]
+    finder, events = rffid.adsb_finder(2e6, live=True), Slow()
+    stages = finder, rffid.adsb_verifier(), rffid.event_publisher(Publisher([events]))
+    samples.tofile(tmp_path / "x.cf32")
+    source = rffid.recording_source(rffid.open_recording(tmp_path / "x.cf32", 2e6), pace=4)
+    flowgraph = gr.top_block()
+    flowgraph.connect(source, finder)
+    for first, second in itertools.pairwise(stages):
+        flowgraph.msg_connect(first, "out", second, "in")
+    flowgraph.run()
+    found = [each["sample"] for each in of_type(events, "adsb.frame")]
+    assert 2000 < events[-1]["dropped"] == 5400 - len(found)
+    assert sum(sample > 3e6 for sample in found) == 350
+
+
 def test_stopping_the_flowgraph_delivers_what_was_found(fingerprint):
     chain = Chain(frames(100), fingerprint, Slow(), repeat=True)
     chain.start()

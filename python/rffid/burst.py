@@ -1,8 +1,12 @@
 """What travels down a receiver's chain."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from rffid.arrays import Samples
+import numpy as np
+
+from rffid.arrays import Integers, Samples
 
 # What is known about a burst, by name. docs/blocks.md lists the names. Those that start with
 # an underscore stay out of PDUs.
@@ -18,6 +22,12 @@ class Burst(NamedTuple):
         """Before any denoising, which is how it's worth keeping."""
         found: Burst = self.fields.get("_found", self)
         return found
+
+
+def end_to_end(bursts: Sequence[Burst]) -> tuple[Samples, Integers]:
+    """Their samples, and where each starts and the last ends: a batch for one kernel call."""
+    bounds = np.array([0, *itertools.accumulate(len(each.samples) for each in bursts)])
+    return np.concatenate([each.samples for each in bursts], dtype=np.complex64), bounds
 
 
 def stream_rate_of(fields: Fields) -> float:
@@ -37,7 +47,8 @@ class Finder(Protocol):
     Each burst's `sample` field counts from the first sample pushed.
     """
 
-    noise_power: float | None
+    @property
+    def noise_power(self) -> float | None: ...
 
     def push(self, samples: Samples) -> list[Burst]: ...
 

@@ -20,7 +20,8 @@ from rffid.burst import Burst
 from rffid.errors import InputError
 from rffid.iq.annotations import annotation_of, fields_of
 from rffid.model import Model
-from rffid.template import Template, typical
+from rffid.prints import typical
+from rffid.template import Template
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"RFID")

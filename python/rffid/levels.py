@@ -6,6 +6,22 @@ from rffid.arrays import Floats, Samples, kernel, single
 
 
 @kernel
+def low_quantile(values: Floats, one_in: int) -> float:
+    """The value that one in so many lie under. Quicker than a partition when they are few."""
+    lowest = np.full(len(values) // one_in + 1, np.inf, values.dtype)
+    highest = lowest[-1]
+    for value in values:
+        if value < highest:
+            place = len(lowest) - 1
+            while place and lowest[place - 1] > value:
+                lowest[place] = lowest[place - 1]
+                place -= 1
+            lowest[place] = value
+            highest = lowest[-1]
+    return float(highest)
+
+
+@kernel
 def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
     """The DC offset and the noise power, from the stretches that vary least."""
     count = min(len(samples) // cell, 256)
@@ -13,19 +29,19 @@ def quiet_level(samples: Samples, cell: int) -> tuple[complex, float]:
     means = np.empty(count, np.complex128)
     variances = np.empty(count)
     for index in range(count):
-        stretch = samples[index * stride : index * stride + cell]
-        total, power = 0j, 0.0
-        for n in range(cell):
-            value = stretch[n] + 0j
+        # From the first sample, so that a large offset doesn't swamp single precision.
+        first = np.uint64(index * stride)
+        origin, total, power = samples[first], np.complex64(0), single(0)
+        for n in range(first, first + np.uint64(cell)):
+            value = samples[n] - origin
             total += value
-            power += value.real**2 + value.imag**2
-        means[index] = total / cell
-        variances[index] = (power - (total * total.conjugate()).real / cell) / (cell - 1)
+            power += value.real * value.real + value.imag * value.imag
+        means[index] = origin + total * (1 / cell)
+        variances[index] = (power - (total.real**2 + total.imag**2) / cell) / (cell - 1)
     usable = variances[np.isfinite(variances)]
     if not len(usable):
         return 0j, 0.0
-    rank = len(usable) // 64
-    quiet = variances <= 2.8 * abs(np.partition(usable, rank)[rank])
+    quiet = variances <= 2.8 * abs(low_quantile(usable, 64))
     return complex(means[quiet].mean()), max(float(variances[quiet].mean()), 0.0)
 
 
@@ -58,6 +74,8 @@ def count_clipped(samples: Samples) -> int:
 def clipped_share(samples: Samples) -> float:
     """The share of samples that sit on a rail, wherever the converter's rails are."""
     values = samples.view(np.float32)
+    if _on_extremes(values) <= 4:
+        return 0.0
     most = 0
     for part in (values[::2], values[1::2]):
         low, high = part.min(), part.max()
@@ -71,6 +89,28 @@ def clipped_share(samples: Samples) -> float:
         if on_rail > max(beside, 4) and _finest_step(part) < near:
             most += on_rail
     return most / len(samples)
+
+
+@kernel
+def _on_extremes(values: Floats) -> int:
+    """The most I values, or Q values, that equal their least or greatest."""
+    # The bits of floats, made to sort as integers, which have no NaN to slow them.
+    bits, most = values.view(np.int32), 0
+    for part in range(2):
+        low, high, count = np.int32(2**31 - 1), np.int32(-(2**31)), np.int32(0)
+        for n in range(len(bits) // 2):
+            key = _ordered(bits[2 * n + part])
+            low, high = min(low, key), max(high, key)
+        for n in range(len(bits) // 2):
+            key = _ordered(bits[2 * n + part])
+            count += np.int32((key == low) | (key == high))
+        most = max(most, int(count))
+    return most
+
+
+@kernel
+def _ordered(bits: np.int32) -> np.int32:
+    return np.int32(bits ^ (bits >> 31 & 0x7FFFFFFF))
 
 
 @kernel

@@ -4,27 +4,24 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import onnxruntime
 
+from rffid.adsb.mode_s import is_squitter
 from rffid.arrays import Floats
 from rffid.burst import Burst, Fields
 from rffid.card import METADATA_KEY, Card
 from rffid.errors import InputError
-from rffid.front_ends import Inputs, stacked
+from rffid.front_ends import Inputs
+from rffid.limits import read_whole
 from rffid.resources import MODELS
 
 UNKNOWN = "unknown"
 _BATCH = 64
 _OUTPUTS = "logits", "embedding", "variance", "lasting"
 SHIPPED = {"adsb": "adsb-fingerprint.onnx", "drone": "drone-links.onnx"}
-
-
-class Prepared(NamedTuple):
-    burst: Burst
-    inputs: Inputs
 
 
 class Model:
@@ -50,41 +47,50 @@ class Model:
         return cls(path or MODELS / SHIPPED[receiver], receiver)
 
     def infer(self, bursts: Iterable[Burst]) -> list[Burst]:
-        """The bursts, with the model's label, embedding or both among their fields."""
-        return self.run([self.prepare(burst) for burst in bursts])
+        """The bursts, with the model's label, embedding or both among their fields.
 
-    def prepare(self, burst: Burst) -> Prepared:
-        """`burst` must have been denoised as the card says."""
+        They must have been denoised as the card says. A reply to a radar, which is too
+        short to fingerprint, is passed on as it is.
+        """
+        inferred = list(bursts)
+        taken = [at for at, (_, fields) in enumerate(inferred) if _is_taken(fields)]
+        for first in range(0, len(taken), _BATCH):
+            places = taken[first : first + _BATCH]
+            columns = self._findings([inferred[at] for at in places])
+            for at, row in zip(places, zip(*columns.values(), strict=True), strict=True):
+                samples, fields = inferred[at]
+                fields = fields.copy()
+                fields.update(zip(columns, row, strict=True))
+                inferred[at] = Burst(samples, fields)
+        return inferred
+
+    def inputs_for(self, bursts: Sequence[Burst]) -> Inputs:
         wanted = str(self.card.denoise) if self.card.denoise else None
-        if (done := burst.fields.get("denoised")) != wanted:
-            raise ValueError(f"the model wants denoising {wanted}, and the burst had {done}")
-        inputs = self.card.front.prepare(*burst)
-        return Prepared(Burst(burst.samples, burst.fields | self.card.front.shown(inputs)), inputs)
+        for _, fields in bursts:
+            if (done := fields.get("denoised")) != wanted:
+                raise ValueError(f"the model wants denoising {wanted}, and the burst had {done}")
+        return self.card.front.prepare(bursts)
 
-    def run(self, prepared: Sequence[Prepared]) -> list[Burst]:
-        """A burst for which the front end has no inputs is passed on as it is."""
-        fed = [inputs for _, inputs in prepared if inputs]
-        findings = iter(self._findings(self.compute(fed)) if fed else ())
-        return [
-            Burst(burst.samples, burst.fields | next(findings)) if inputs else burst
-            for burst, inputs in prepared
-        ]
-
-    def compute(self, fed: Sequence[Inputs]) -> dict[str, Floats]:
+    def compute(self, inputs: Inputs) -> dict[str, Floats]:
         """Each output, with a row for each burst."""
-        batches = (fed[first : first + self._batch] for first in range(0, len(fed), self._batch))
-        results = [self._session.run(self.outputs, stacked(batch)) for batch in batches]
-        columns = map(np.concatenate, zip(*results, strict=True))
-        return dict(zip(self.outputs, columns, strict=True))
+        if self._is_batched:
+            return dict(zip(self.outputs, self._session.run(self.outputs, inputs), strict=True))
+        rows = zip(*(each[:, None] for each in inputs.values()), strict=True)
+        results = (
+            self._session.run(self.outputs, dict(zip(inputs, row, strict=True))) for row in rows
+        )
+        return dict(zip(self.outputs, map(np.concatenate, zip(*results, strict=True)), strict=True))
 
-    def _findings(self, outputs: dict[str, Floats]) -> list[Fields]:
-        columns: dict[str, Iterable[Any]] = dict(outputs)
+    def _findings(self, bursts: Sequence[Burst]) -> dict[str, Iterable[Any]]:
+        inputs = self.inputs_for(bursts)
+        outputs = self.compute(inputs)
+        columns: dict[str, Iterable[Any]] = {**outputs, **self.card.front.shown(inputs)}
         if "logits" in outputs:
             columns["label"], columns["confidence"] = self.classify(outputs["logits"])
             del columns["logits"]
         if "embedding" in outputs:
             columns["_print"] = prints_in(outputs, self.card.thresholds)
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return columns
 
     def prints_of(self, bursts: Iterable[Burst]) -> list[Floats]:
         """Those of bursts as a finder gives them."""
@@ -109,7 +115,7 @@ class Model:
         batches = {each.shape[0] for each in inputs if isinstance(each.shape[0], int)}
         if batches - {1}:
             raise InputError("its batch size must be 1 or left open")
-        self._batch = 1 if batches else _BATCH
+        self._is_batched = not batches
 
     def _check_outputs(self) -> None:
         shapes = {each.name: each.shape[1:] for each in self._session.get_outputs()}
@@ -121,6 +127,10 @@ class Model:
         for name in {"variance", "lasting"} & shapes.keys():
             if shapes[name] != shapes.get("embedding"):
                 raise InputError(f"its {name} doesn't fit its embedding")
+
+
+def _is_taken(fields: Fields) -> bool:
+    return "message" not in fields or is_squitter(fields["message"])
 
 
 def prints_in(outputs: dict[str, Floats], thresholds: dict[str, float]) -> Floats:
@@ -149,9 +159,11 @@ def _open(path: Path) -> tuple[Any, str]:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     try:
-        content = path.read_bytes()
+        content = read_whole(path)
         session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         return session, hashlib.sha256(content).hexdigest()[:16]
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(error.strerror) from error
     except Exception as error:  # ONNX Runtime's errors share no narrower base.

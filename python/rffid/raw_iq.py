@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rffid.adsb.mode_s import SQUITTER_FORMATS
 from rffid.arrays import Floats, Samples
 from rffid.burst import Burst, Fields, stream_rate_of
 from rffid.drone.turn_on import onset_of
@@ -26,7 +25,7 @@ class RawIq:
     def __post_init__(self) -> None:
         if not 1e5 <= self.rate <= 1e9:
             raise InputError(f"iq takes a rate from 0.1 to 1,000 MS/s, not {self.rate / 1e6:g}")
-        if not isinstance(self.length, int) or not 1 <= self.length <= _LONGEST:
+        if type(self.length) is not int or not 1 <= self.length <= _LONGEST:
             raise InputError(f"iq takes 1 to {_LONGEST} samples, not {self.length}")
         if self.layout not in ("rows", "columns", "interleaved"):
             raise InputError(f"iq is laid out as rows, columns or interleaved, not {self.layout}")
@@ -48,8 +47,6 @@ class RawIq:
         return Burst(cut, fields | {"onset": 0.0, "rate": self.rate, "stream_rate": stream_rate})
 
     def prepare(self, samples: Samples, fields: Fields) -> dict[str, Floats]:
-        if "message" in fields and fields["message"][0] >> 3 not in SQUITTER_FORMATS:
-            return {}
         pairs = at_unit_power(self.window(Burst(samples, fields)).samples).view(np.float32)
         pairs = pairs.reshape(-1, 2).T if self.layout == "rows" else pairs
-        return {"iq": np.ascontiguousarray(pairs).reshape(1, *self.shape)}
+        return {"iq": np.ascontiguousarray(pairs).reshape(self.shape)}

@@ -1,7 +1,4 @@
-"""What one transmitter's embeddings are like, and how well others fit.
-
-A print is one burst's embedding, variance and lasting variance, as three rows.
-"""
+"""What one transmitter's embeddings are like, and how well others fit."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from rffid.arrays import Floats, brief_kernel, single
-from rffid.odds import POWER, odds_factors, template_variance
+from rffid.odds import template_variance
+from rffid.prints import add_print, factors_of, nats_of
 
 _MEMORY = 100  # bursts, so that a template follows slow drift
 _KEPT = 1 - 1 / _MEMORY
@@ -27,7 +25,7 @@ _MEAN, _PRECISION, _LASTING, _JITTER, _SWAY, _LAST, _LAST_VARIANCE = range(7)
 _ANCHOR, _SLACK, _MOST_SWAY = range(7, 10)
 _ROWS = 10
 
-_odds_factors, _template_variance = brief_kernel(odds_factors), brief_kernel(template_variance)
+_template_variance = brief_kernel(template_variance)
 
 
 class Template:
@@ -64,19 +62,9 @@ class Template:
         _teach(self.state, self.taught, print_)
         self.taught += 1
 
-    def as_print(self) -> Floats:
-        return _as_print(self.state, self.taught)
-
     def loosen(self, share: float) -> None:
         """Let the anchor follow the mean by this share of the way, as hardware ages."""
         self.state[_ANCHOR] += share * (self.state[_MEAN] - self.state[_ANCHOR])
-
-
-def typical(prints: Floats) -> Floats:
-    """The three quarters nearest the median: a collision's print may be sure and wrong."""
-    offsets = prints[:, 0] - np.median(prints[:, 0], 0)
-    distances = (offsets**2 / (prints[:, 1] + prints[:, 2])).sum(1)
-    return np.asarray(prints[distances <= np.quantile(distances, 0.75, method="higher")])
 
 
 @brief_kernel
@@ -84,18 +72,9 @@ def _score(state: Floats, taught: int, prints: Floats) -> float:
     if prints.shape[2] != state.shape[1]:
         raise ValueError("the embedding is another model's")
     sums = np.zeros((3, state.shape[1]), np.float32)
-    for each in prints:
-        add_print(sums, each)
+    for index in range(len(prints)):
+        add_print(sums, prints, index)
     return score_of_sums(state, taught, sums)
-
-
-@brief_kernel
-def add_print(sums: Floats, print_: Floats) -> None:
-    for k in range(sums.shape[1]):
-        weight = single(1) / print_[1, k]
-        sums[0, k] += weight * print_[0, k]
-        sums[1, k] += weight
-        sums[2, k] += weight * print_[2, k]
 
 
 @brief_kernel
@@ -107,20 +86,11 @@ def score_of_sums(state: Floats, taught: int, sums: Floats) -> float:
         known = _template_variance(state[_PRECISION, k] / jitter, state[_LASTING, k] * sway, count)
         mean, lasting = sums[0, k] / sums[1, k], sums[2, k] / sums[1, k] * sway
         variance = jitter / sums[1, k] + lasting
-        usual = _odds_factors(mean, variance, state[_MEAN, k], known)
-        upset = _odds_factors(mean, variance, state[_MEAN, k], known + _UPSET * lasting)
+        usual = factors_of(mean, variance, state[_MEAN, k], known)
+        upset = factors_of(mean, variance, state[_MEAN, k], known + _UPSET * lasting)
         fit, spread = fit * usual[0], spread * usual[1]
         upset_fit, upset_spread = upset_fit * upset[0], upset_spread * upset[1]
-    return float(np.logaddexp(_nats(fit, spread), _nats(upset_fit, upset_spread) - _UPSET_NATS))
-
-
-@brief_kernel
-def _nats(fit: float, spread: float) -> float:
-    """Bounded, since the products of a wide embedding may leave a float's range."""
-    return (
-        POWER * math.log(min(max(fit, 1e-300), 1e300))
-        + math.log(min(max(spread, 1e-300), 1e300)) / 2
-    )
+    return float(np.logaddexp(nats_of(fit, spread), nats_of(upset_fit, upset_spread) - _UPSET_NATS))
 
 
 @brief_kernel
@@ -139,15 +109,6 @@ def residuals(state: Floats, prints: Floats) -> tuple[Floats, Floats]:
 def _weight(taught: int) -> float:
     """How many bursts a template is worth, the older ones having faded."""
     return _MEMORY * (1 - _KEPT**taught)
-
-
-@brief_kernel
-def _as_print(state: Floats, taught: int) -> Floats:
-    print_ = np.empty((1, 3, state.shape[1]), np.float32)
-    print_[0, 0] = state[_MEAN]
-    print_[0, 1] = np.maximum(state[_JITTER], 1) / state[_PRECISION]
-    print_[0, 2] = state[_LASTING] * np.maximum(state[_SWAY], 1)
-    return print_
 
 
 @brief_kernel

@@ -1,17 +1,21 @@
 """Loads a receiver's kernels before a radio starts. The first time, that means compiling."""
 
+from collections import deque
+
 import numpy as np
 
+from rffid.adsb.aircraft import Aircraft, Shown
 from rffid.adsb.finder import FrameFinder
 from rffid.adsb.front_end import pulse_fit
+from rffid.adsb.ghosts import Ghosts
 from rffid.adsb.mode_s import chips_of, with_parity
 from rffid.adsb.rival import remember, weigh
 from rffid.drone.finder import BurstFinder
 from rffid.drone.front_end import modulation
 from rffid.drone.rhythm import beat_error, find_rhythm
-from rffid.drone.time_edges import between_silences
 from rffid.drone.turn_on import turn_on
 from rffid.levels import count_clipped
+from rffid.prints import typical
 from rffid.template import Template
 
 
@@ -23,15 +27,14 @@ def warm_up(receiver: str) -> None:
     burst = (finder.push(samples) + finder.flush())[0]
     prints = np.ones((2, 3, 2), np.float32)
     template = Template.of(prints)
-    template.score(prints)
+    template.score(typical(prints))
     if receiver == "adsb":
-        pulse_fit(*burst)
+        pulse_fit([burst])
         remember(prints, prints[0].copy(), 0.0)
         weigh(template.state, template.taught, prints, 1)
-        template.as_print()
+        Ghosts().check(Aircraft("", prints, frames=2, latest=deque([Shown(0, 0, None)])), 0)
     else:
-        modulation(*burst)
-        turn_on(*burst)
-        between_silences(samples, 16, 1.0)
+        modulation([burst])
+        turn_on([burst])
         find_rhythm(np.arange(3.0), np.array([[0.9, 1.1]]), 0.0)
         beat_error(1.0, 1.0, 0.0)

@@ -1,6 +1,7 @@
 """The head of a chain: a stream comes in, and a PDU for each burst goes out."""
 
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterable
 
@@ -12,7 +13,8 @@ from rffid.warm_up import warm_up
 from ._flow import Output
 from ._stream_sink import StreamSink, Tags
 
-_BACKLOG = 1000  # bursts
+_BACKLOG, _BATCH = 1000, 128  # bursts
+_SWITCH_S = 50e-6
 
 
 class FinderBlock(StreamSink):
@@ -40,6 +42,8 @@ class FinderBlock(StreamSink):
             warm_up(receiver)
 
     def start(self) -> bool:
+        # Or the search would wait up to 5 ms for the GIL each time it came back to Python.
+        sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_S))
         self._output.open()
         self._courier = threading.Thread(target=self._deliver, daemon=True)
         self._courier.start()
@@ -87,7 +91,7 @@ class FinderBlock(StreamSink):
             item, bursts = self._queue.get(), []
             while isinstance(item, list):
                 bursts += item
-                if self._queue.empty():
+                if self._queue.empty() or len(bursts) >= _BATCH:
                     break
                 item = self._queue.get()
             try:

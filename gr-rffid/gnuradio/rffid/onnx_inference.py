@@ -15,6 +15,11 @@ class onnx_inference(PduBlock):
         super().__init__("onnx_inference")
         self._model = model
 
+    def handle(self, item: Burst) -> list[Burst]:
+        return self._model.infer([item])
+
     def handle_batch(self, items: Sequence[Burst]) -> list[Burst]:
-        prepared = self.gather(lambda burst: [self._model.prepare(burst)], items)
-        return self.gather(self._model.run, [prepared])
+        try:
+            return self._model.infer(items)
+        except Exception:  # one by one, so that only the bad burst is lost and counted
+            return super().handle_batch(items)

@@ -14,7 +14,7 @@ from rffid.iq.recording import Capture, Recording
 
 from ._stream_sink import WORK_DONE
 
-_BUFFER = 1 << 19  # samples: few, large calls into Python
+_BUFFER = 1 << 21  # samples: few, large calls into Python
 
 
 class recording_source(gr.sync_block):

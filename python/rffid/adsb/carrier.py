@@ -20,34 +20,39 @@ def measure_carrier(
     Phase steps over ever longer lags refine the offset. A transponder whose phase
     restarts with each pulse leaves only the first, coarse step inside its pulses.
     """
-    sums = np.zeros(len(chips), np.complex128)
     lag = np.uint64(max(int(per_chip / 2), 1))
     turn, power, count = np.complex64(0), single(0), 0
     # The first sample of each chip, and of what follows the last.
     firsts = np.ceil(onset + np.arange(len(chips) + 1) * per_chip).astype(np.uint64)
     trim = np.uint64(round(0.2 * per_chip))  # the edges, which aren't at full power
-    pulses = np.flatnonzero(chips)
+    pulses, found = np.empty(len(chips), np.int64), 0
+    for chip in range(len(chips)):  # without a branch, which bits would make unpredictable
+        pulses[found] = chip
+        found += chips[chip]
+    pulses = pulses[:found]
     for chip in pulses:
         first, end = firsts[chip], firsts[chip + 1]
         for n in range(first + trim, end - trim):
             power += samples[n].real ** 2 + samples[n].imag ** 2
             count += 1
-        goes_on = chip + 1 < len(chips) and chips[chip + 1]
-        for n in range(first, end if goes_on else end - lag):
-            turn += samples[n + lag] * samples[n].conjugate()
+        goes_on = single(chips[min(chip + 1, len(chips) - 1)] * (chip + 1 < len(chips)))
+        for n in range(first, end):
+            turn += samples[n + lag] * samples[n].conjugate() * max(goes_on, single(n + lag < end))
     offset = cmath.phase(turn) / (2 * math.pi) * per_chip / lag
 
-    rotor, phasor = cmath.exp(-2j * math.pi * offset / per_chip), 1 + 0j
-    for chip in range(len(chips)):
-        total = 0j
+    values, sums = derotated(samples, offset / per_chip), np.zeros(len(chips), np.complex64)
+    for chip in pulses:
+        total = np.complex64(0)
         for n in range(firsts[chip], firsts[chip + 1]):
-            total += samples[n] * phasor
-            phasor *= rotor
-        sums[chip] = total * chips[chip]
+            total += values[n]
+        sums[chip] = total
 
     residual = cmath.phase(_step(sums, 2, 0.0)) / (4 * math.pi)
     sizes = np.sqrt(sums.real**2 + sums.imag**2)
-    coherence = abs(_step(sums, 4, 0.0)) / ((sizes[4:] * sizes[:-4]).sum() + 1e-300)
+    neighbours, later = single(0), sizes[4:]
+    for chip in range(len(later)):
+        neighbours += later[chip] * sizes[chip]
+    coherence = abs(_step(sums, 4, 0.0)) / (neighbours + 1e-300)
     if coherence > COHERENT:
         for apart in (4, 12, 36, 100):
             residual += cmath.phase(_step(sums, apart, residual)) / (2 * math.pi * apart)
@@ -97,7 +102,7 @@ def in_phase(samples: Samples, turns_per_sample: float, reach: int) -> Floats:
 @kernel
 def _step(sums: Complexes, lag: int, offset: float) -> complex:
     """The phase step over `lag` chips, beyond what `offset` explains."""
-    step, later = 0j, sums[lag:]
+    step, later = np.complex64(0), sums[lag:]
     for chip in range(len(later)):
         step += later[chip] * sums[chip].conjugate()
-    return step * cmath.exp(-2j * math.pi * offset * lag)
+    return complex(step) * cmath.exp(-2j * math.pi * offset * lag)

@@ -11,19 +11,23 @@ the gain's course over the frame, and the shape of a pulse.
 
 import cmath
 import math
+from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
 from rffid.adsb.carrier import COHERENT, derotated
-from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, SQUITTER_FORMATS, chips_of
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, LONG_BITS, chips_from
 from rffid.arrays import Complexes, Floats, Integers, Samples, kernel, single
-from rffid.burst import Fields
+from rffid.burst import Burst, end_to_end
 
 SEGMENTS = 20
 _PHASES = 6  # places within a chip at which the pulse is fitted
 _PULSE_TIMES = np.arange(-7, 8) / 4  # in chips from the pulse's middle
 _MERGE_TIMES = np.arange(-3, 4) / 4  # in chips from the join
 _CONDITIONS = 9
+_SEGMENT_CHIPS = np.arange(SEGMENTS + 1) * (FRAME_CHIPS // SEGMENTS)
+_MEASURES = itemgetter("rate", "onset", "cfo_hz", "coherence", "snr_db", "clipped")
 FEATURES = 2 * (SEGMENTS + len(_PULSE_TIMES) + len(_MERGE_TIMES)) + _CONDITIONS
 
 # For each pattern of five chips around a sample: those chips, then whether the middle
@@ -31,32 +35,32 @@ FEATURES = 2 * (SEGMENTS + len(_PULSE_TIMES) + len(_MERGE_TIMES)) + _CONDITIONS
 _AROUND = (np.arange(32)[:, None] >> np.arange(4, -1, -1) & 1).astype(float)
 _REGRESSORS = np.column_stack([_AROUND, _AROUND[:, 1:3] * _AROUND[:, 2:4]])
 _TERMS = _REGRESSORS.shape[1]
+_PRODUCTS = np.array([np.outer(each, each).ravel() for each in _REGRESSORS])
 
 
-def pulse_fit(samples: Samples, fields: Fields) -> dict[str, Floats]:
-    """The `adsb-pulse-fit` front end. It has no inputs for a reply to a radar."""
-    if fields["message"][0] >> 3 not in SQUITTER_FORMATS:
-        return {}
-    per_chip, onset = fields["rate"] / CHIP_RATE, fields["onset"]
-    chips = chips_of(fields["message"])
-    fits = 0 <= onset < len(samples) - FRAME_CHIPS * per_chip
-    if len(chips) != FRAME_CHIPS or per_chip < 0.99 or not fits:
-        raise ValueError("the samples don't hold a whole 112-bit frame")
-    features = _features(
-        samples,
-        chips,
-        onset,
-        per_chip,
-        fields["cfo_hz"] / CHIP_RATE,
-        fields["coherence"],
-        fields["snr_db"],
-        fields["clipped"],
-    )
-    return {"features": features}
+def pulse_fit(frames: Sequence[Burst]) -> Floats:
+    """The `adsb-pulse-fit` features, with a row for each frame."""
+    octets = np.frombuffer(b"".join([fields["message"] for _, fields in frames]), np.uint8)
+    measures = np.array([_MEASURES(fields) for _, fields in frames], float)
+    return _rows(*end_to_end(frames), octets.reshape(len(frames), LONG_BITS // 8), measures)
 
 
-def shown(inputs: dict[str, Floats]) -> Fields:
-    return {"phase_curve": inputs["features"][0, :SEGMENTS]} if inputs else {}
+def shown(inputs: dict[str, Floats]) -> dict[str, Floats]:
+    return {"phase_curve": inputs["features"][:, :SEGMENTS].copy()}
+
+
+@kernel
+def _rows(samples: Samples, bounds: Integers, octets: Integers, measures: Floats) -> Floats:
+    rows = np.empty((len(octets), FEATURES), np.float32)
+    for index in range(len(rows)):
+        frame = samples[bounds[index] : bounds[index + 1]]
+        rate, onset, cfo_hz, coherence, snr_db, clipped = measures[index]
+        per_chip, offset = rate / CHIP_RATE, cfo_hz / CHIP_RATE
+        if not (per_chip >= 0.99 and 0 <= onset < len(frame) - FRAME_CHIPS * per_chip):
+            raise ValueError("the samples don't hold a whole 112-bit frame")
+        chips = chips_from(octets[index])
+        _features(frame, chips, onset, per_chip, offset, coherence, snr_db, clipped, rows[index])
+    return rows
 
 
 @kernel
@@ -69,31 +73,30 @@ def _features(
     coherence: float,
     snr_db: float,
     clipped: float,
-) -> Floats:
+    row: Floats,
+) -> None:
     first = math.ceil(onset)
     count = math.ceil(onset + FRAME_CHIPS * per_chip) - first
     times, chip = np.empty(count), np.empty(count, np.uint8)
+    phases = np.empty(count, np.uint8)
     for n in range(count):
         times[n] = (n + first - onset) / per_chip
-        chip[n] = min(int(times[n]), FRAME_CHIPS - 1)
+        whole = min(np.int32(times[n]), np.int32(FRAME_CHIPS - 1))
+        chip[n], phases[n] = whole, min(np.int32((times[n] - whole) * _PHASES), _PHASES - 1)
     values = derotated(samples[first : first + count], offset / per_chip)
     if coherence <= COHERENT:
         _align_pulses(values, times, chip, chips)
 
     # Samples that share a cell should be equal, but for the gain.
-    patterns = _patterns(chips)
-    cell = np.empty(count, np.uint8)
-    for n in range(count):
-        phase = min(int((times[n] - chip[n]) * _PHASES), _PHASES - 1)
-        cell[n] = phase * 32 + patterns[chip[n]]
+    patterns, cell = _patterns(chips), np.empty(count, np.uint8)
     tally, places = np.zeros(_PHASES * 32), np.zeros(_PHASES)
     for n in range(count):
+        cell[n] = phases[n] * 32 + patterns[chip[n]]
         tally[cell[n]] += 1
-        places[cell[n] >> 5] += times[n] - chip[n] - 0.5
+        places[phases[n]] += times[n] - chip[n] - 0.5
     counts = tally.reshape(_PHASES, 32)
 
-    bounds = np.searchsorted(chip, np.arange(SEGMENTS + 1) * (FRAME_CHIPS // SEGMENTS))
-    segments = bounds.astype(np.uint64)
+    segments = np.searchsorted(chip, _SEGMENT_CHIPS).astype(np.uint64)
     expected = np.empty(_PHASES * 32, np.complex64)
     for index in range(len(expected)):
         expected[index] = _AROUND[index % 32, 2]
@@ -105,7 +108,7 @@ def _features(
     size = pulse[len(pulse) // 2 - 2 : len(pulse) // 2 + 3].mean()
     scale = size.conjugate() / (abs(size) ** 2 + 1e-12)
 
-    levels = np.log(np.abs(gains) + 1e-30)
+    levels = np.log(gains.real**2 + gains.imag**2 + 1e-60) / 2
     sampling = 2 * math.pi * (first - onset)
     conditions = (
         stretch,
@@ -118,11 +121,14 @@ def _features(
         math.cos(sampling),
         math.sin(sampling),
     )
-    shape = np.concatenate((pulse, merge)) * scale
-    parts = (_bend(gains), levels - levels.mean(), shape.real, shape.imag)
-    features = np.concatenate((*parts, np.array(conditions)))
-    row: Floats = features.astype(np.float32).reshape(1, -1)
-    return row
+    bend, mean_level, points = _bend(gains), levels.mean(), len(pulse) + len(merge)
+    for k in range(SEGMENTS):
+        row[k], row[SEGMENTS + k] = bend[k], levels[k] - mean_level
+    for k in range(points):
+        value = (pulse[k] if k < len(pulse) else merge[k - len(pulse)]) * scale
+        row[2 * SEGMENTS + k], row[2 * SEGMENTS + points + k] = value.real, value.imag
+    for k in range(_CONDITIONS):
+        row[FEATURES - _CONDITIONS + k] = conditions[k]
 
 
 @kernel
@@ -136,7 +142,7 @@ def _align_pulses(values: Complexes, times: Floats, chip: Integers, chips: Integ
     sums = np.zeros(pulse_of[-1] + 1, np.complex128)
     for n in range(len(values)):
         sums[pulse_of[chip[n]]] += values[n] * chips[chip[n]]
-    turns = sums.conjugate() / (np.abs(sums) + 1e-30)
+    turns = sums.conjugate() * (1 / (np.sqrt(sums.real**2 + sums.imag**2) + 1e-30))
     for n in range(len(values)):
         leads = not chips[chip[n]] and times[n] - chip[n] > 0.5
         values[n] *= turns[pulse_of[chip[n] + leads]]
@@ -193,18 +199,16 @@ def _fit_taps(
         for n in range(segments[segment], segments[segment + 1]):
             sums[cell[n]] += values[n] * inverses[segment]
     taps = np.zeros((_PHASES, _TERMS), np.complex128)
-    normal = np.empty((_TERMS, _TERMS))
+    normal = np.empty(_TERMS**2)
     for phase in np.flatnonzero(counts.sum(axis=1)):
         normal[:] = 0
         for pattern in range(32):
             if counts[phase, pattern]:
                 for row in range(_TERMS):
-                    if _REGRESSORS[pattern, row]:
-                        taps[phase, row] += sums[phase * 32 + pattern]
-                        for column in range(_TERMS):
-                            shared = _REGRESSORS[pattern, column]
-                            normal[row, column] += counts[phase, pattern] * shared
-        _solve(normal, taps[phase])
+                    taps[phase, row] += _REGRESSORS[pattern, row] * sums[phase * 32 + pattern]
+                for at in range(_TERMS**2):
+                    normal[at] += counts[phase, pattern] * _PRODUCTS[pattern, at]
+        _solve(normal.reshape(_TERMS, _TERMS), taps[phase])
         for pattern in range(32):
             if counts[phase, pattern]:
                 fitted = 0j

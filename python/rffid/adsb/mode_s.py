@@ -42,6 +42,10 @@ def with_parity(data: bytes, overlay: int = 0) -> bytes:
     return data + (remainder(data + bytes(3)) ^ overlay).to_bytes(3)
 
 
+def is_squitter(message: bytes) -> bool:
+    return message[0] >> 3 in SQUITTER_FORMATS
+
+
 def chips_of(message: bytes) -> Integers:
     """1 for each chip of the frame in which the transmitter is on."""
     return chips_from(np.frombuffer(message, np.uint8))

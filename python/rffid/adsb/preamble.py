@@ -3,6 +3,7 @@
 import numpy as np
 
 from rffid.arrays import Floats, Samples, kernel, single
+from rffid.levels import low_quantile
 
 _PULSE_CHIPS = (0, 2, 7, 9)
 # Only those two chips clear of any pulse: a narrow receiver smears into the rest.
@@ -52,12 +53,15 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
     cell = round(_CELL_CHIPS * per_chip)
     levels = np.empty(len(envelope) // cell, np.float32)
     for index in range(len(levels)):
-        total = single(0)
-        for n in range(np.uint64(index * cell), np.uint64((index + 1) * cell)):
-            total += envelope[n]
+        # In a fixed number of lanes and a remainder, which the compiler makes short work of.
+        total, at = single(0), np.uint64(index * cell)
+        for lane in range(cell // 16):
+            for n in range(16):
+                total += envelope[at + np.uint64(16 * lane + n)]
+        for n in range(cell // 16 * 16, cell):
+            total += envelope[at + np.uint64(n)]
         levels[index] = total / cell
-    sampled = levels[:: len(levels) // 256 + 1]
-    floor = np.partition(sampled, len(sampled) // 50)[len(sampled) // 50]
+    floor = low_quantile(levels[:: len(levels) // 256 + 1], 50)
 
     pulses = np.array([round(chip * per_chip) for chip in _PULSE_CHIPS], np.uint64)
     gaps = np.array([round(chip * per_chip) for chip in _GAP_CHIPS], np.uint64)

@@ -1,8 +1,7 @@
 """From a frame, fingerprinted or not, to the events that it gives rise to."""
 
-import pyModeS
-
 from rffid.adsb.aircraft import Fleet
+from rffid.adsb.decoder import Decoder
 from rffid.adsb.judgement import UNCHECKED, Judgement
 from rffid.adsb.label_check import LabelCheck
 from rffid.adsb.verifier import Verifier
@@ -29,18 +28,19 @@ class FrameReporter:
         self._fleet = Fleet(model, gallery, radio)
         self._verifier = Verifier(self._thresholds, self._fleet)
         self._label_check = LabelCheck(model.card.labels if model else ())
-        self._decoder = pyModeS.PipeDecoder(surface_ref=position)
+        self._decoder = Decoder(position)
 
     def report(self, found: Burst) -> list[Event]:
         fields = found.fields
         message, sample = fields["message"], fields["sample"]
         text, icao = message.hex().upper(), f"{fields['address']:06X}"
-        decoded = self._decoder.decode(text, timestamp=seconds_of(fields))
+        decoded = self._decoder.decode(message, text, icao, seconds_of(fields))
         verdict, score, alerts = self._judge(icao, found)
-        stamp = {"sample": sample, "time": rfc3339(fields.get("time"))}
+        time = rfc3339(fields.get("time"))
         frame = {
             "type": "adsb.frame",
-            **stamp,
+            "sample": sample,
+            "time": time,
             "hex": text,
             "df": message[0] >> 3,
             "icao": icao,
@@ -48,13 +48,16 @@ class FrameReporter:
             "snr_db": round(fields["snr_db"], 1),
             "level_dbfs": round(fields["level_db"], 1),
             "cfo_hz": round(fields["cfo_hz"]),
-            "decoded": dict(decoded),
+            "decoded": decoded,
             "verdict": verdict,
             "score": None if score is None else round(score, 2),
         }
         if (label := fields.get("label")) is not None:
             frame |= {"label": label, "confidence": round(fields["confidence"], 4)}
-        return [frame, *({"type": "adsb.alert", **stamp, **each._asdict()} for each in alerts)]
+        if not alerts:
+            return [frame]
+        stamp = {"type": "adsb.alert", "sample": sample, "time": time}
+        return [frame, *(stamp | each._asdict() for each in alerts)]
 
     def tick(self, status: Event) -> None:
         self._fleet.save(everything=status["final"])

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from rffid.arrays import Flags, Floats, brief_kernel, single
-from rffid.template import add_print, residuals, score_of_sums
+from rffid.prints import add_print
+from rffid.template import residuals, score_of_sums
 
 WINDOW = 20  # frames
 _SPANS = (5, 7, 10, 14, WINDOW)
@@ -70,7 +71,7 @@ def _score(state: Floats, taught: int, recent: Floats, picked: Flags, sums: Floa
     sums[:] = 0
     for n in range(len(picked)):
         if picked[n]:
-            add_print(sums, recent[n])
+            add_print(sums, recent, n)
     return score_of_sums(state, taught, sums)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from rffid.adsb.mode_s import CHIP_RATE, SQUITTER_FORMATS, chips_of
+from rffid.adsb.mode_s import CHIP_RATE, chips_of
 from rffid.arrays import Floats, Samples
 from rffid.burst import Fields
 from rffid.resampling import at_unit_power, resampled
@@ -11,13 +11,13 @@ from rffid.resampling import at_unit_power, resampled
 RATE, _PER_US = 8e6, 8
 _SETS_US = {"set1": (0, 14), "set2": (16, 40), "set31": (40, 80), "set32": (80, 120)}
 SETS = {name: slice(first * _PER_US, end * _PER_US) for name, (first, end) in _SETS_US.items()}
-SHAPES = {name: (2 if name == "set2" else 4, part.stop - part.start) for name, part in SETS.items()}
+SHAPES: dict[str, tuple[int, ...]] = {
+    name: (2 if name == "set2" else 4, part.stop - part.start) for name, part in SETS.items()
+}
 
 
 def segments(samples: Samples, fields: Fields) -> dict[str, Floats]:
-    """The `adsb-segments` front end. It has no inputs for a reply to a radar."""
-    if fields["message"][0] >> 3 not in SQUITTER_FORMATS:
-        return {}
+    """The `adsb-segments` front end."""
     frame, ideal = frame_and_ideal(samples, fields)
     return {
         name: residual_spectrum(frame[part], ideal[part])
@@ -35,12 +35,12 @@ def frame_and_ideal(samples: Samples, fields: Fields) -> tuple[Samples, Floats]:
 
 
 def iq_and_spectrum(part: Samples) -> Floats:
-    return np.array([[part.real, part.imag, *_spectrum(part)]], np.float32)
+    return np.array([part.real, part.imag, *_spectrum(part)], np.float32)
 
 
 def residual_spectrum(part: Samples, ideal: Floats) -> Floats:
     height = (part * ideal).sum() / ideal.sum()
-    return np.array([_spectrum(part - height * ideal)], np.float32)
+    return np.array(_spectrum(part - height * ideal), np.float32)
 
 
 def _spectrum(part: Samples) -> tuple[Floats, Floats]:

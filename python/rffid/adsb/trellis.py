@@ -17,7 +17,8 @@ import numpy as np
 from rffid.adsb.mode_s import FRAME_CHIPS, PREAMBLE, PREAMBLE_CHIPS
 from rffid.arrays import Floats, Integers, double, kernel, single
 
-_STEPS = 32  # rows of the shape tables per chip
+_STEPS = 32  # rows of the shape tables per chip, so that a bit has 64
+_HOPELESS = math.exp(10)
 
 
 def _pulse(offset: Floats) -> Floats:
@@ -56,7 +57,7 @@ def _span(first: float, length: float) -> range:
 def _place(steps: float) -> tuple[int, int]:
     """The bit boundary that a sample is near, and its row in the tables of shapes."""
     step = max(int(steps), 0)
-    return step // (2 * _STEPS), step % (2 * _STEPS)
+    return step >> 6, step & 63
 
 
 @kernel
@@ -68,7 +69,7 @@ def time_preamble(envelope: Floats, per_chip: float, start: float) -> float:
         count, level, model, power, product = 0, 0.0, 0.0, 0.0, 0.0
         for n in _span(start - per_chip, (PREAMBLE_CHIPS - 2) * per_chip):
             step = int(((n - position) / per_chip + 1) * _STEPS)
-            expected = _PREAMBLE[max(step, 0), 0]
+            expected = _PREAMBLE[np.uint64(max(step, 0)), 0]
             count += 1
             level += envelope[n]
             model += expected
@@ -175,11 +176,13 @@ def _dot(first: Floats, second: Floats) -> float:
 
 @kernel
 def surprise(pull: Floats, bond: Floats, bits: Integers) -> float:
-    """Minus the log of the probability that `bits` are all right, in nats."""
+    """Minus the log of the probability that `bits` are all right, in nats, up to 10."""
     # Odds of each prefix that ends in a right bit and in a wrong one, against `bits`.
     right, wrong = 1.0, 0.0
     for i in range(1, len(bits)):
         edge = math.exp(min(-2 * bond[i] * bits[i - 1] * bits[i], 100))
         flip = math.exp(min(-2 * pull[i] * bits[i], 100))
         right, wrong = right + wrong * edge, (right * edge + wrong) * flip
+        if right > _HOPELESS:
+            break
     return math.log(right + wrong)

@@ -10,14 +10,15 @@ from rffid.adsb.ghosts import CHECKED_AT, Ghosts
 from rffid.adsb.judgement import Alert, Judgement
 from rffid.adsb.rival import WINDOW, remember, weigh
 from rffid.arrays import Floats
-from rffid.burst import Burst, seconds_of
+from rffid.burst import Burst, seconds_of, stream_rate_of
 
-_ALERT_AT, _SUSPECT_AT = 8.0, 2.0  # nats of pooled evidence
+# Nats of pooled evidence. A faster radio sees more of what no model foresees, such as echoes.
+_SUSPECT_AT, _ALERT_AT, _SHARP_ALERT_AT, _SHARP_RATE = 2.0, 6.5, 9.5, 3.5e6
 # Less than this share of samples on the converter's rails leaves a frame's shape whole.
 _CLIPPED = 0.02
 # Lasting variance for what a model can't foresee: in any frame, in one that is wholly
 # clipped, and for each dB that one lies under the weakest that models are trained on.
-_DOUBT, _CLIPPED_DOUBT, _WEAK_DOUBT, _WEAKEST_DB = 0.004, 0.05, 0.02, 10
+_DOUBT, _CLIPPED_DOUBT, _WEAK_DOUBT, _WEAKEST_DB = 0.003, 0.05, 0.02, 10
 
 
 class Verifier:
@@ -60,7 +61,8 @@ class Verifier:
                 else "unchecked"
             )
             if evidence >= _SUSPECT_AT:
-                alerts += _suspect(known, evidence, template.taught)
+                least = _SHARP_ALERT_AT if stream_rate_of(fields) > _SHARP_RATE else _ALERT_AT
+                alerts += _suspect(known, evidence, least, template.taught)
             else:
                 known.calm += 1
                 known.is_alerted &= known.calm < WINDOW
@@ -72,10 +74,10 @@ class Verifier:
         return Judgement(verdict, score, alerts)
 
 
-def _suspect(known: Aircraft, evidence: float, taught: int) -> list[Alert]:
+def _suspect(known: Aircraft, evidence: float, least: float, taught: int) -> list[Alert]:
     """One alert, and no other until a whole window of frames has been above suspicion."""
     known.calm = 0
-    if known.is_alerted or evidence < _ALERT_AT:
+    if known.is_alerted or evidence < least:
         return []
     known.is_alerted = True
     judged = list(known.latest)[-known.judged :]

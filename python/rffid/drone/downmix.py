@@ -6,16 +6,18 @@ import numpy as np
 from pyfftw import next_fast_len
 
 from rffid.arrays import Floats, Samples, double, kernel, single
-from rffid.fourier import Transform
+from rffid.fourier import Transform, transformed
 
 LENGTH = 2048  # samples kept, at most
 LEAD = 32  # of them, before the onset
 # The widest burst that each output rate takes. Wider ones keep their middle.
 RATES = ((0.6e6, 2e6), (3e6, 4e6), (np.inf, 16e6))
+_WIDEST_HZ = np.array([widest for widest, _ in RATES])
 _FLOOR_MARGIN = 1.15  # the floor is a minimum, and so reads low
 _BLUR_HZ = 0.6e6  # what the spectrogram may hide of a band, or add to it
 
 
+@kernel
 def passband_hz(bandwidth_hz: float) -> float:
     return 1.7 * bandwidth_hz + 100e3
 
@@ -27,63 +29,76 @@ class Cut(NamedTuple):
     bandwidth_hz: float
 
 
-class _Resampler:
+class Resampler(NamedTuple):
     """Moves a stretch of the spectrum to zero and to another rate."""
 
-    def __init__(self, rate: float, wanted: float) -> None:
-        self.forward = Transform(next_fast_len(round(LENGTH * rate / wanted)))
-        self.bin_hz = rate / len(self.forward.input)
-        self._back = Transform(round(wanted / self.bin_hz), inverse=True)
-        self.rate = self.bin_hz * len(self._back.input)
-        self.lead = round(LEAD * rate / self.rate)
-
-    def spectrum(self, stream: Samples, start: int, stop: int) -> Samples:
-        buffer, missing = self.forward.input, max(self.lead - start, 0)
-        taken = stream[start - self.lead + missing : stop + self.lead][
-            : len(buffer) - missing - self.lead
-        ]
-        # The FFT is circular, so silence at the end keeps it from ringing into the onset.
-        buffer[:missing] = buffer[missing + len(taken) :] = 0
-        buffer[missing : missing + len(taken)] = taken
-        return self.forward()
-
-    def extract(self, spectrum: Samples, offset_hz: float, width_hz: float) -> Samples:
-        half = min(width_hz, self.rate) / 2 / self.bin_hz
-        _pass_band(spectrum, round(offset_hz / self.bin_hz), half, self._back.input)
-        return self._back()
+    forward: Transform
+    back: Transform
+    bin_hz: float
+    rate: float
+    lead: int  # at the stream's rate
 
 
-class Downmixer:
-    def __init__(self, rate: float) -> None:
-        self._rate = rate
-        self._resamplers = [_Resampler(rate, wanted) for _, wanted in RATES]
+Resamplers = tuple[Resampler, ...]
 
-    def cut(
-        self, stream: Samples, start: int, stop: int, low_hz: float, high_hz: float, noise: float
-    ) -> Cut:
-        """`noise` is the stream's variance near the band, which is roughly given."""
-        offset, bandwidth = (low_hz + high_hz) / 2, high_hz - low_hz
-        resampler = self._resampler_for(bandwidth - _BLUR_HZ / 2)
-        spectrum = resampler.spectrum(stream, start, stop)
-        if resampler is not self._resamplers[-1]:
-            # A narrow burst is a few bins of the spectrogram, and far more of this.
-            heard = min(stop - start + 2 * resampler.lead, len(spectrum))
-            span = np.array([low_hz - _BLUR_HZ, high_hz + _BLUR_HZ]) / resampler.bin_hz
-            low, high = _occupied(
-                spectrum, int(span[0]), int(span[1]), _FLOOR_MARGIN * noise * heard
-            )
-            offset, bandwidth = (
-                (low + high) / 2 * resampler.bin_hz,
-                (high - low) * resampler.bin_hz,
-            )
-            if (better := self._resampler_for(bandwidth)) is not resampler:
-                resampler, spectrum = better, better.spectrum(stream, start, stop)
-        samples = resampler.extract(spectrum, offset, passband_hz(bandwidth))
-        count = round((stop - start) * resampler.rate / self._rate) + 2 * LEAD
-        return Cut(samples[: min(count, LENGTH)].copy(), resampler.rate, offset, bandwidth)
 
-    def _resampler_for(self, bandwidth_hz: float) -> _Resampler:
-        return self._resamplers[sum(bandwidth_hz > widest for widest, _ in RATES)]
+def resamplers_for(rate: float) -> Resamplers:
+    def to(wanted: float) -> Resampler:
+        bin_hz = rate / (length := next_fast_len(round(LENGTH * rate / wanted)))
+        kept = round(wanted / bin_hz)
+        transforms = Transform.of(length), Transform.of(kept, inverse=True)
+        return Resampler(*transforms, bin_hz, bin_hz * kept, round(LEAD * length / kept))
+
+    return tuple(to(wanted) for _, wanted in RATES)
+
+
+@kernel
+def cut_out(
+    resamplers: Resamplers,
+    stream: Samples,
+    start: int,
+    stop: int,
+    low_hz: float,
+    high_hz: float,
+    noise: float,
+) -> Cut:
+    """`noise` is the stream's variance near the band, which is roughly given."""
+    offset, bandwidth = (low_hz + high_hz) / 2, high_hz - low_hz
+    choice = _choice_for(bandwidth - _BLUR_HZ / 2)
+    spectrum = _spectrum(resamplers[choice], stream, start, stop)
+    if choice < len(resamplers) - 1:
+        # A narrow burst is a few bins of the spectrogram, and far more of this.
+        bin_hz = resamplers[choice].bin_hz
+        heard = min(stop - start + 2 * resamplers[choice].lead, len(spectrum))
+        first, last = int((low_hz - _BLUR_HZ) / bin_hz), int((high_hz + _BLUR_HZ) / bin_hz)
+        low, high = _occupied(spectrum, first, last, _FLOOR_MARGIN * noise * heard)
+        offset, bandwidth = (low + high) / 2 * bin_hz, (high - low) * bin_hz
+        if _choice_for(bandwidth) != choice:
+            choice = _choice_for(bandwidth)
+            spectrum = _spectrum(resamplers[choice], stream, start, stop)
+    forward, back, bin_hz, rate, _ = resamplers[choice]
+    half = min(passband_hz(bandwidth), rate) / 2 / bin_hz
+    _pass_band(spectrum, round(offset / bin_hz), half, back.input)
+    count = round((stop - start) * len(back.input) / len(forward.input)) + 2 * LEAD
+    return Cut(transformed(back)[: min(count, LENGTH)].copy(), rate, offset, bandwidth)
+
+
+@kernel
+def _choice_for(bandwidth_hz: float) -> int:
+    return int(np.searchsorted(_WIDEST_HZ, bandwidth_hz))
+
+
+@kernel
+def _spectrum(resampler: Resampler, stream: Samples, start: int, stop: int) -> Samples:
+    buffer, lead = resampler.forward.input, resampler.lead
+    missing = max(lead - start, 0)
+    taken = stream[start - lead + missing : stop + lead][: len(buffer) - missing - lead]
+    # The FFT is circular, so silence at the end keeps it from ringing into the onset.
+    buffer[:missing], buffer[missing + len(taken) :] = 0, 0
+    filled = buffer[missing:]
+    for n in range(len(taken)):
+        filled[n] = taken[n]
+    return transformed(resampler.forward)
 
 
 @kernel

@@ -1,27 +1,19 @@
 """The stream stage that turns wideband samples into bursts."""
 
 import math
-from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from rffid.arrays import Samples
+from rffid.arrays import Records, Samples, kernel
 from rffid.burst import Burst
-from rffid.drone.downmix import Cut, Downmixer
-from rffid.drone.picture import Picture
-from rffid.drone.regions import find_regions
-from rffid.drone.spectrogram import COLUMN, Spectrogram, bins_for
+from rffid.drone.downmix import Cut, Resamplers, cut_out, resamplers_for
+from rffid.drone.survey import Ended, Survey
 from rffid.drone.time_edges import between_silences
 from rffid.errors import InputError
-from rffid.levels import centre, median_dc
 from rffid.windows import Windows
 
 LOWEST_RATE, HIGHEST_RATE = 2e6, 100e6
-LONGEST_S = 16e-3  # anything longer is cut into pieces until it counts as the floor
-
-_STEP_S = 4e-3
-_LOOK_AHEAD_STEPS = 4  # at the start, which may be in the middle of a long burst
-_KEPT_S = 0.5e-3  # behind the present, for a weak burst that is yet to be noticed
 # Wi-Fi frames may follow each other closely. A narrower burst may dip that briefly itself.
 _WIFI_HZ, _SILENCE_S = 12e6, 0.8e-6
 _USABLE = 0.45  # of the rate, either side of the centre: radios roll off beyond it
@@ -40,97 +32,65 @@ class BurstFinder:
 
     def __init__(self, rate: float, freq: float | None = None) -> None:
         check_rate(rate)
-        self.noise_power: float | None = None
         self._rate, self._freq = rate, freq
-        self._bins = bins = bins_for(rate)
-        self._column = bins * COLUMN  # in samples
-        step = self._columns_in(_STEP_S)
-        self._step = step * self._column
-        self._windows = Windows(self._step, 0, 0)
-        self._spectrogram = Spectrogram(bins, step * COLUMN)
-        self._downmixer = Downmixer(rate)
-        self._steps_to_wait = _LOOK_AHEAD_STEPS
+        self._survey, self._resamplers = Survey(rate), resamplers_for(rate)
+        self._windows = Windows(self._survey.step, 0, 0)
+        self._surveyor = ThreadPoolExecutor(1)
 
-        # The recent past, with a row for each column: `_held` of them from `_origin`.
-        rows = self._columns_in(2 * LONGEST_S) + 2 * step
-        self._samples = np.empty((rows, self._column), np.complex64)
-        self._power = np.empty((rows, COLUMN, bins), np.float32)
-        self._columns, self._floor, self._known = np.empty((3, rows, bins), np.float32)
-        self._origin = self._held = 0
+    @property
+    def noise_power(self) -> float | None:
+        return self._survey.noise_power
 
     def push(self, samples: Samples) -> list[Burst]:
-        bursts = []
+        survey, steps = self._survey, list[Samples]()
         for _, span in self._windows.push(samples):
-            for step in span.reshape(-1, self._step):
-                self._hold(step)
-                self._steps_to_wait -= 1
-                if self._steps_to_wait <= 0:
-                    bursts += self._search(is_final=False)
+            # The span that joins two chunks would be overwritten by the end of this one.
+            is_safe = np.may_share_memory(span, samples)
+            steps += list((span if is_safe else span.copy()).reshape(-1, survey.step))
+        bursts: list[Burst] = []
+        for first in range(0, len(steps), survey.steps_at_once):
+            survey.make_room()
+            # Another thread surveys the next step while this one cuts out the last's bursts.
+            each = self._surveyor.map if len(steps) > 2 else map
+            for ended in each(survey.advance, steps[first : first + survey.steps_at_once]):
+                bursts += self._bursts(ended)
         return bursts
 
     def flush(self) -> list[Burst]:
-        for _, step in self._windows.flush():
-            self._hold(step[: len(step) - len(step) % self._column])
-        return self._search(is_final=True)
+        self._surveyor.shutdown()
+        self._survey.make_room()
+        _, rest = next(self._windows.flush(), (0, np.empty(0, np.complex64)))
+        ended = self._survey.advance(rest, is_final=True)
+        return self._bursts(ended)
 
-    def _columns_in(self, seconds: float) -> int:
-        return math.ceil(seconds * self._rate / self._column)
+    def _bursts(self, ended: Ended | None) -> list[Burst]:
+        if not (ended and len(ended.regions)):
+            return []
+        rate, regions = self._rate, ended.regions[ended.regions["start"].argsort(kind="stable")]
+        cuts = _cuts(self._resamplers, regions, ended.samples, self._survey.bins, rate)
+        return [
+            burst_of(cut, ended.origin + start, *rest, rate, self._freq)
+            for cut, start, *rest in cuts
+        ]
 
-    def _hold(self, step: Samples) -> None:
-        if not len(step):
-            return
-        new = slice(self._held, self._held + len(step) // self._column)
-        self._held = new.stop
-        samples = self._samples[new].ravel()
-        centre(step, median_dc(step), samples)
-        self._spectrogram.add(samples, self._power[new].reshape(-1, self._bins), self._columns[new])
-        # While looking ahead, the best floor so far holds for all that came before.
-        self._floor[0 if self._steps_to_wait > 0 else new.start : new.stop] = (
-            self._spectrogram.floor
-        )
-        self._known[new] = 0
-        self.noise_power = self._spectrogram.noise_power
 
-    def _search(self, is_final: bool) -> list[Burst]:
-        held = slice(self._held)
-        picture = Picture(
-            self._power[held].reshape(-1, self._bins),
-            self._columns[held],
-            self._floor[held],
-            self._known[held],
-            self._rate / self._bins,
-        )
-        longest = self._columns_in(LONGEST_S)
-        regions, first_open = find_regions(picture, longest * COLUMN, is_final)
-        bursts = list(self._bursts(sorted(regions.tolist())))
-        needed = first_open // COLUMN - self._columns_in(_KEPT_S)
-        self._forget(max(needed, self._held - 2 * longest, 0))
-        return bursts
-
-    def _forget(self, count: int) -> None:
-        if count:
-            for rows in (self._samples, self._power, self._columns, self._floor, self._known):
-                rows[: self._held - count] = rows[count : self._held]
-            self._held -= count
-            self._origin += count
-
-    def _bursts(
-        self, regions: Iterable[tuple[int, int, float, float, float, float]]
-    ) -> Iterable[Burst]:
-        stream, bin_hz = self._samples[: self._held].ravel(), self._rate / self._bins
-        for first, last, low, high, power, floor in regions:
-            start, stop = first * self._bins, last * self._bins
-            band_hz = (low * bin_hz - self._rate / 2, high * bin_hz - self._rate / 2)
-            pieces = [(0, stop - start)]
-            if (high - low) * bin_hz > _WIFI_HZ:
-                block = round(_SILENCE_S * self._rate)
-                split = between_silences(stream[start:stop], block, power / self._bins)
-                pieces = split or pieces
-            for begin, end in pieces:
-                cut = self._downmixer.cut(stream, start + begin, start + end, *band_hz, floor)
-                sample = self._origin * self._column + start + begin
-                levels = power / self._bins, floor
-                yield burst_of(cut, sample, end - begin, *levels, self._rate, self._freq)
+@kernel
+def _cuts(
+    resamplers: Resamplers, regions: Records, stream: Samples, bins: int, rate: float
+) -> list[tuple[Cut, int, int, float, float]]:
+    """Each burst's cut, start, length and power, and the floor under it."""
+    cuts, bin_hz = [], rate / bins
+    for region in regions:
+        start, stop = region["start"] * bins, region["stop"] * bins
+        low_hz, high_hz = region["low"] * bin_hz - rate / 2, region["high"] * bin_hz - rate / 2
+        power, floor, pieces = region["power"] / bins, region["floor"], [(0, stop - start)]
+        if high_hz - low_hz > _WIFI_HZ:
+            parted = between_silences(stream[start:stop], round(_SILENCE_S * rate), power)
+            pieces = parted if len(parted) else pieces
+        for begin, end in pieces:
+            cut = cut_out(resamplers, stream, start + begin, start + end, low_hz, high_hz, floor)
+            cuts.append((cut, start + begin, end - begin, power, floor))
+    return cuts
 
 
 def burst_of(

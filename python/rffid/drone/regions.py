@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, Records, double, kernel, single
+from rffid.arrays import Floats, Integers, Records, kernel, single
 from rffid.drone.frequency_edges import EDGE, band_around, spectrum_of
 from rffid.drone.picture import Box, Picture, inner_columns
 from rffid.drone.spectrogram import COLUMN
@@ -47,7 +47,8 @@ def find_regions(picture: Picture, longest: int, is_final: bool) -> tuple[Record
     seeds = _seeds(picture)
     regions, count = np.empty(len(seeds), REGION), 0
     first_open = len(picture.power)
-    for _, column, k, scale in seeds:
+    for index in range(len(seeds)):
+        column, k, scale = seeds[index, 0], seeds[index, 1], seeds[index, 2]
         if not _is_seed(picture, column, k, scale):
             continue
         box, excess, evidence, is_open = _grow(picture, column, _SEED_SCALES[scale][0], k)
@@ -65,27 +66,36 @@ def find_regions(picture: Picture, longest: int, is_final: bool) -> tuple[Record
 
 
 @kernel
-def _seeds(picture: Picture) -> list[tuple[float, int, int, int]]:
-    """Local peaks that top their threshold: (minus the power, column, bin, scale)."""
+def _seeds(picture: Picture) -> Integers:
+    """Local peaks that top their threshold, strongest first: rows of column, bin and scale."""
     count, bins = picture.columns.shape
-    seeds = [(0.0, 0, 0, 0) for _ in range(0)]
-    excess, over = np.empty(bins, np.float32), np.empty(bins, np.float32)
+    power, floor, known = picture.columns, picture.floor, picture.known
+    most = count * bins * 5 // 4 + 1
+    seeds, strengths = np.empty((most, 3), np.int64), np.empty(most)
+    excess, over = np.empty((2, bins), np.float32)
+    found = 0
     for scale, (length, floors, knowns) in enumerate(_SEED_SCALES):
         for first in range(0, count - length + 1, (length + 1) // 2):
-            excess[:], over[:] = 0, 0
-            for column in range(first, first + length):
-                power, floor = picture.columns[column], picture.floor[column]
-                known = picture.known[column]
-                for k in range(bins):
-                    excess[k] += power[k] - floor[k]
-                    over[k] += power[k] - single(floors) * floor[k] - single(knowns) * known[k]
-            # Ranked by what lasts: a chirp within a wide burst is strong, but only briefly.
-            around = picture.columns[max(first - 1, 0) : first + length + 1]
             for k in range(bins):
+                excess[k] = over[k] = 0
+            for column in range(first, first + length):
+                for k in range(bins):
+                    excess[k] += power[column, k] - floor[column, k]
+                    limit = single(floors) * floor[column, k] + single(knowns) * known[column, k]
+                    over[k] += power[column, k] - limit
+            tops = np.int32(0)
+            for k in range(bins):
+                tops += np.int32(over[k] > 0)
+            for k in range(bins if tops else 0):
                 if over[k] > 0 and _is_peak(excess, k):
-                    seeds.append((-double(around[:, k].mean()), first, k, scale))
-    strengths = np.array([seed[0] for seed in seeds])
-    return [seeds[index] for index in np.argsort(strengths)]
+                    # Ranked by what lasts: a chirp within a wide burst is strong, but briefly.
+                    around, total = range(max(first - 1, 0), min(first + length + 1, count)), 0.0
+                    for column in around:
+                        total += power[column, k]
+                    seeds[found, 0], seeds[found, 1], seeds[found, 2] = first, k, scale
+                    strengths[found] = -total / len(around)
+                    found += 1
+    return np.asarray(seeds[np.argsort(strengths[:found])])
 
 
 @kernel

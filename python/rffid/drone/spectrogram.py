@@ -5,12 +5,13 @@ frames. A column is the mean of COLUMN frames.
 """
 
 import math
-from collections import deque
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from rffid.arrays import Floats, Samples, kernel, single
-from rffid.fourier import Transform
+from rffid.fourier import Transform, transformed
+from rffid.levels import low_quantile
 
 COLUMN = 8
 _SLICE = 16  # bins that are judged quiet together
@@ -21,48 +22,63 @@ def bins_for(rate: float) -> int:
     return max(1 << math.ceil(math.log2(rate / 400e3)), _SLICE)
 
 
-class Spectrogram:
-    """Turns steps of `frames` frames into power, scaled so that noise reads its variance."""
+class Spectrogram(NamedTuple):
+    """Power is scaled so that noise reads its variance."""
 
-    def __init__(self, bins: int, frames: int) -> None:
-        taper = np.hanning(bins + 1)[:-1]
+    taper: Floats  # for the I and Q values of a whole column
+    transform: Transform
+    estimates: Floats  # of the floor, from the latest step back; infinite until there is one
+    floor: Floats
+
+    @classmethod
+    def of(cls, bins: int) -> Self:
+        window = np.hanning(bins + 1)[:-1]
         # Alternate signs put the lowest frequency in the first bin.
         signs = 1 - 2 * (np.arange(bins) % 2)
-        self._taper = np.repeat(signs * taper / np.linalg.norm(taper), 2).astype(np.float32)
-        self._transform = Transform(frames, bins)
-        self._estimates: deque[Floats] = deque(maxlen=_FLOOR_STEPS)
-        self.floor: Floats = np.ones(bins, np.float32)
-        self.noise_power: float | None = None
+        taper = np.tile(np.repeat(signs * window / np.linalg.norm(window), 2), COLUMN)
+        estimates = np.full((_FLOOR_STEPS, bins), np.inf, np.float32)
+        return cls(
+            taper.astype(np.float32),
+            Transform.of(COLUMN, bins),
+            estimates,
+            np.ones(bins, np.float32),
+        )
 
-    def add(self, samples: Samples, power: Floats, columns: Floats) -> None:
-        """Fill `power` and `columns` from whole columns of `samples`; update the floor."""
-        frames = samples.view(np.float32).reshape(len(power), -1)
-        _apply_taper(frames, self._taper, self._transform.input.view(np.float32))
-        _square(self._transform().view(np.float32), power, columns)
-        estimate, is_sound = _quiet_spectrum(power, self.floor)
-        # A short last step is too noisy to lower a floor that is already known.
-        if is_sound and (len(power) == len(self._transform.input) or not self._estimates):
-            self._estimates.append(estimate)
-            self.floor = np.min(self._estimates, axis=0)
-            self.noise_power = float(self.floor.mean())
+    @property
+    def noise_power(self) -> float | None:
+        return float(self.floor.mean()) if self.estimates[0, 0] < np.inf else None
 
 
 @kernel
-def _apply_taper(frames: Floats, taper: Floats, out: Floats) -> None:
-    for frame in range(len(frames)):
-        for n in range(len(taper)):
-            out[frame, n] = frames[frame, n] * taper[n]
+def add_column(spectrogram: Spectrogram, samples: Samples, power: Floats, column: Floats) -> None:
+    """Fill `power`, by frame and bin, and its mean."""
+    parts, taper = samples.view(np.float32), spectrogram.taper
+    tapered = spectrogram.transform.input.ravel().view(np.float32)
+    for n in range(len(taper)):
+        tapered[n] = parts[n] * taper[n]
+    parts, cells = transformed(spectrogram.transform).ravel().view(np.float32), power.ravel()
+    for n in range(len(cells)):
+        cells[n] = parts[2 * n] * parts[2 * n] + parts[2 * n + 1] * parts[2 * n + 1]
+    for k in range(len(column)):
+        total = single(0)
+        for frame in range(COLUMN):
+            total += power[frame, k]
+        column[k] = total * single(1 / COLUMN)
 
 
 @kernel
-def _square(spectra: Floats, power: Floats, columns: Floats) -> None:
-    columns[:] = 0
-    for frame in range(len(power)):
-        spectrum, row, column = spectra[frame], power[frame], columns[frame // COLUMN]
-        for k in range(len(row)):
-            row[k] = spectrum[2 * k] * spectrum[2 * k] + spectrum[2 * k + 1] * spectrum[2 * k + 1]
-        for k in range(len(row)):
-            column[k] += row[k] * single(1 / COLUMN)
+def update_floor(spectrogram: Spectrogram, power: Floats, is_whole: bool) -> None:
+    """With the frames of one step."""
+    estimate, is_sound = _quiet_spectrum(power, spectrogram.floor)
+    estimates = spectrogram.estimates
+    # A short last step is too noisy to lower a floor that is already known.
+    if is_sound and (is_whole or estimates[0, 0] == np.inf):
+        for k in range(len(estimate)):
+            least = estimate[k]
+            for age in range(_FLOOR_STEPS - 1, 0, -1):
+                estimates[age, k] = estimates[age - 1, k]
+                least = min(least, estimates[age, k])
+            estimates[0, k], spectrogram.floor[k] = estimate[k], least
 
 
 @kernel
@@ -74,23 +90,28 @@ def _quiet_spectrum(power: Floats, floor: Floats) -> tuple[Floats, bool]:
     """
     frames, bins = power.shape
     estimate, energy = np.zeros(bins, np.float32), np.empty(frames, np.float32)
-    loudest = 0.0
+    loudest, cells, quiet = 0.0, power.ravel(), np.empty(frames, np.uint32)
     for first in range(0, bins, _SLICE):
         part, known = estimate[first : first + _SLICE], floor[first : first + _SLICE]
         weight = np.minimum(single(np.median(known)) / known, single(1))
+        most = single(0)
         for frame in range(frames):
-            row, total = power[frame, first : first + _SLICE], single(0)
+            at, total = np.uint64(frame * bins + first), single(0)
             for k in range(_SLICE):
-                total += row[k] * weight[k]
+                total += cells[at + np.uint64(k)] * weight[k]
             energy[frame] = total
-        loudest = max(loudest, energy.max() / weight.sum())
-        limit, count = 4 * _low_quantile(energy), 0
+            most = total if total > most else most
+        loudest = max(loudest, most / weight.sum())
+        limit, count = 4 * low_quantile(energy, 100), 0
         for frame in range(frames):
-            if energy[frame] <= limit:
-                row = power[frame, first : first + _SLICE]
-                count += 1
-                for k in range(_SLICE):
-                    part[k] += row[k]
+            quiet[count] = frame * bins + first
+            count += energy[frame] <= limit
+        sums = np.zeros(_SLICE, np.float32)
+        for index in range(count):
+            at = np.uint64(quiet[index])
+            for k in range(_SLICE):
+                sums[k] += cells[at + np.uint64(k)]
+        part[:] = sums
         part /= count
         # Too few frames for each bin on its own: trust only what stands well clear.
         if count < 200:
@@ -99,17 +120,3 @@ def _quiet_spectrum(power: Floats, floor: Floats) -> tuple[Floats, bool]:
                 part[k] = part[k] if part[k] > 3 * typical else typical
     # Synthetic signals may have no noise, and silence says nothing about any floor.
     return np.maximum(estimate, single(1e-7 * loudest)), loudest > 0
-
-
-@kernel
-def _low_quantile(values: Floats) -> float:
-    """The value that one in a hundred lie under."""
-    lowest = np.full(len(values) // 100 + 1, np.inf, np.float32)
-    for value in values:
-        if value < lowest[-1]:
-            place = len(lowest) - 1
-            while place and lowest[place - 1] > value:
-                lowest[place] = lowest[place - 1]
-                place -= 1
-            lowest[place] = value
-    return float(lowest[-1])

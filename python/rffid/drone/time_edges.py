@@ -30,24 +30,26 @@ def extend(
     most = single((2.5 if is_wide else 1e6) * excess[low : low + count].mean())
     total, best, beyond, column = 0.0, 0.0, frame, -1
     slope = offset = 0.0
+    cells, bins, floor, known = picture.power.ravel(), len(excess), picture.floor, picture.known
     while 0 <= frame < len(picture.power):
         if frame // COLUMN != column:
             column = frame // COLUMN
-            floor, known = picture.floor[column, low:], picture.known[column, low:]
-            beside = 0 if is_wide else _beside(picture, column, band)
+            beside = 0 if is_wide else _beside(picture.columns, floor, column, band)
             for k in range(count):
-                weights[0, k] = 1 / (count * (floor[k] + max(known[k], beside)))
-                weights[1, k] = 1 / (count * floor[k])
+                weights[0, k] = 1 / (
+                    count * (floor[column, low + k] + max(known[column, low + k], beside))
+                )
+                weights[1, k] = 1 / (count * floor[column, low + k])
             for row in range(2):
-                on_levels[row] = 1 + _level(weights[row], excess[low:], most)
+                on_levels[row] = 1 + _level(weights, row, excess, low, most)
             slope, offset = _evidence_line(on_levels[0], freedom)
-        power = picture.power[frame, low:]
-        level = _level(weights[0], power, most)
+        at = frame * bins + low
+        level = _level(weights, 0, cells, at, most)
         evidence = slope * level - offset
         # A known burst may fill only part of its column, which many bins can tell.
         if is_wide and level < 0.4:
             alone_slope, alone_offset = _evidence_line(on_levels[1], freedom)
-            evidence = alone_slope * _level(weights[1], power, most) - alone_offset
+            evidence = alone_slope * _level(weights, 1, cells, at, most) - alone_offset
         total += min(evidence, _END_EVIDENCE / 2)
         frame += step
         if total > best:
@@ -62,17 +64,16 @@ def extend(
 
 
 @kernel
-def _beside(picture: Picture, column: int, band: Box) -> float:
+def _beside(power: Floats, floor: Floats, column: int, band: Box) -> float:
     """The power of whatever lies on both sides of a narrow band, and so under it too."""
-    power, floor = picture.columns[column], picture.floor[column]
-    least = np.inf
+    least, bins = np.inf, power.shape[1]
     for first in (band.low - 5, band.high + 3):
-        if 0 <= first <= len(power) - 3:
+        if 0 <= first <= bins - 3:
             side = 0.0
             for k in range(first, first + 3):
-                side += (power[k] - 2 * floor[k]) / 3
+                side += (power[column, k] - 2 * floor[column, k]) / 3
             least = min(least, side)
-    return least if least < np.inf and len(power) > 16 else 0.0
+    return least if least < np.inf and bins > 16 else 0.0
 
 
 @kernel
@@ -96,11 +97,12 @@ def _evidence_line(on: float, freedom: float) -> tuple[float, float]:
 
 
 @kernel
-def _level(weights: Floats, power: Floats, most: float) -> float:
-    """The weighted sum of `power`, of which no bin counts for more than `most` above noise."""
-    total, noise = single(0), single(4 / len(weights))
-    for k in range(len(weights)):
-        total += min(weights[k] * power[k], weights[k] * most + noise)
+def _level(weights: Floats, row: int, power: Floats, first: int, most: float) -> float:
+    """The weighted sum of `power` from `first`. No bin counts for over `most` above noise."""
+    total, noise = single(0), single(4 / weights.shape[1])
+    for k in range(weights.shape[1]):
+        value, limit = weights[row, k] * power[np.uint64(first + k)], weights[row, k] * most + noise
+        total += value if value < limit else limit
     return total
 
 

@@ -5,11 +5,13 @@ a while before the preamble. The hop channel and the carrier's offset are taken 
 """
 
 import math
+from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
-from rffid.arrays import Floats, Samples, kernel, single
-from rffid.burst import Fields
+from rffid.arrays import Floats, Integers, Samples, double, kernel, single
+from rffid.burst import Burst, end_to_end
 from rffid.drone.downmix import LEAD
 from rffid.drone.front_end import turns_of
 
@@ -18,19 +20,31 @@ _RAMP_EDGES = np.arange(-4.0, 6.1, 0.625)
 _COURSE_EDGES = np.r_[-1:6, 6:16:2, 16:64:4, 64:193:8].astype(float)
 _BARE_US = 160  # the latest that modulation is expected to start
 _CONDITIONS = 9
+_MEASURES = itemgetter("rate", "bandwidth_hz", "snr_db")
 FEATURES = len(_RAMP_EDGES) - 1 + 2 * (len(_COURSE_EDGES) - 1) + _CONDITIONS
 
 
-def turn_on(samples: Samples, fields: Fields) -> Floats:
-    return _features(samples, fields["rate"] / 1e6, fields["bandwidth_hz"] / 1e6, fields["snr_db"])
+def turn_on(bursts: Sequence[Burst]) -> Floats:
+    """The `turn_on` features, with a row for each burst."""
+    return _rows(*end_to_end(bursts), np.array([_MEASURES(fields) for _, fields in bursts], float))
+
+
+@kernel
+def _rows(samples: Samples, bounds: Integers, measures: Floats) -> Floats:
+    rows = np.empty((len(measures), FEATURES), np.float32)
+    for index in range(len(rows)):
+        rate, bandwidth_hz, snr_db = measures[index]
+        burst = samples[bounds[index] : bounds[index + 1]]
+        rows[index] = _features(burst, rate / 1e6, bandwidth_hz / 1e6, snr_db)
+    return rows
 
 
 @kernel
 def onset_of(samples: Samples) -> tuple[float, float]:
     """Where the power passes half of its level, in samples, and that level."""
     level, body = 1e-300, samples[LEAD : max(len(samples) - LEAD, LEAD + 1)]
-    for value in body:
-        level += (float(value.real) ** 2 + float(value.imag) ** 2) / len(body)
+    for n in range(len(body)):
+        level += (double(body[n].real) ** 2 + double(body[n].imag) ** 2) * (1 / len(body))
     count = min(3 * LEAD, len(samples))
     shares = np.empty(count)
     for n in range(count):
@@ -46,8 +60,9 @@ def _features(samples: Samples, per_us: float, bandwidth_mhz: float, snr_db: flo
     onset, level = onset_of(samples)
     count, scale = len(samples) - 1, single(1 / math.sqrt(level))
     sizes, steps = np.empty(count, np.float32), np.empty(count, np.float32)
+    later = samples[1:]
     for n in range(count):
-        now, following = samples[n] * scale, samples[n + 1] * scale
+        now, following = samples[n] * scale, later[n] * scale
         sizes[n] = math.sqrt(now.real * now.real + now.imag * now.imag)
         steps[n] = turns_of(following * now.conjugate()) * single(per_us)
     start = min(max(int(onset), 0), count - 1)
@@ -59,12 +74,13 @@ def _features(samples: Samples, per_us: float, bandwidth_mhz: float, snr_db: flo
     smooth = np.abs(offsets[:-2] + 2 * offsets[1:-1] + offsets[2:]) / single(4 * deviation + 1e-6)
     edges = onset + _COURSE_EDGES * per_us
     bare_end, bareness = _bare_carrier(smooth[start : start + int(_BARE_US * per_us)])
+    flutter = sizes[body] - single(_sum(sizes[body]) / len(sizes[body]))
     conditions = (
         bare_end / per_us,
         math.sqrt(bareness / per_us),
         math.log(deviation + 1e-4),
         spread / (deviation + 1e-4),
-        math.log(sizes[body].std() + 1e-3),
+        math.log(math.sqrt(_sum(flutter * flutter) / len(flutter)) + 1e-3),
         (onset - LEAD) / per_us,
         math.log(per_us),
         math.log(bandwidth_mhz + 0.01),
@@ -75,8 +91,7 @@ def _features(samples: Samples, per_us: float, bandwidth_mhz: float, snr_db: flo
         _means(offsets, edges),
         _means(smooth, edges - 1),
     )
-    row: Floats = np.concatenate((*parts, np.array(conditions))).astype(np.float32).reshape(1, -1)
-    return row
+    return np.concatenate((*parts, np.array(conditions)))
 
 
 @kernel
@@ -85,16 +100,26 @@ def _tones(steps: Floats) -> tuple[float, float, float]:
 
     Unlike the mean, the middle doesn't move with the share of ones in the payload.
     """
-    total = float(steps.sum())
+    total, blur = _sum(steps), single(0)
     centre, deviation = total / len(steps), 0.0
     for _ in range(2):
         upper = above = single(0)
-        for step in steps:
-            upper += step * single(step > centre)
-            above += single(step > centre)
+        for n in range(len(steps)):
+            is_above = single(steps[n] > single(centre))
+            upper, above = upper + steps[n] * is_above, above + is_above
         high, low = upper / max(above, 1), (total - upper) / max(len(steps) - above, 1)
         centre, deviation = (high + low) / 2, abs(high - low) / 2
-    return centre, deviation, np.abs(np.abs(steps - single(centre)) - single(deviation)).mean()
+    for n in range(len(steps)):
+        blur += abs(abs(steps[n] - single(centre)) - single(deviation))
+    return centre, deviation, blur / len(steps)
+
+
+@kernel
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for n in range(len(values)):
+        total += values[n]
+    return total
 
 
 @kernel
@@ -113,5 +138,10 @@ def _means(values: Floats, edges: Floats) -> Floats:
     """The mean between each two edges, which may fall within a sample."""
     sums = np.zeros(len(values) + 1)
     sums[1:] = np.cumsum(values)
-    means: Floats = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / np.diff(edges)
+    reached = np.empty(len(edges))
+    for index, edge in enumerate(edges):
+        place = min(max(edge, 0.0), len(values))
+        n = min(int(place), len(values) - 1)
+        reached[index] = sums[n] + (place - n) * values[n]
+    means: Floats = (reached[1:] - reached[:-1]) / (edges[1:] - edges[:-1])
     return means

@@ -10,7 +10,8 @@ from rffid.drone.emitter import Emitter, Sighting
 from rffid.errors import InputError
 from rffid.gallery import Gallery, Key
 from rffid.model import Model
-from rffid.template import Template, typical
+from rffid.prints import typical
+from rffid.template import Template
 
 FEWEST_BURSTS = 10
 _KEPT = 32  # bursts of each unit in the gallery

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rffid.arrays import Samples
+from rffid.arrays import Floats, Integers, Samples, kernel, single
 from rffid.errors import InputError
 
 # What --format and file extensions call the SigMF types.
@@ -49,11 +49,17 @@ class SampleFormat:
 
     def decode(self, raw: memoryview, out: Samples) -> None:
         """Fill `out` from exactly its length in samples, with full scale at 1."""
-        parts = out.view(np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):
-            parts[:] = np.frombuffer(raw, self.part)
-        if self.part.kind != "f":
-            full_scale = 2.0 ** (8 * self.part.itemsize - 1)
-            if self.part.kind == "u":
-                parts -= np.float32(full_scale - 0.5)
-            parts *= np.float32(1 / full_scale)
+        values, parts = np.frombuffer(raw, self.part), out.view(np.float32)
+        if self.part.kind == "f":
+            with np.errstate(over="ignore", invalid="ignore"):
+                parts[:] = values
+            return
+        full_scale = 2.0 ** (8 * self.part.itemsize - 1)
+        native = values.astype(self.part.newbyteorder("="), copy=False)
+        _rescale(native, (full_scale - 0.5) * (self.part.kind == "u"), 1 / full_scale, parts)
+
+
+@kernel
+def _rescale(values: Integers, zero: float, scale: float, out: Floats) -> None:
+    for n in range(len(values)):
+        out[n] = (single(values[n]) - single(zero)) * single(scale)

@@ -22,14 +22,14 @@ class RawReader:
         self._file, self._layout = file, layout
         self._spans = deque(spans or ())
         self._left = np.iinfo(np.int64).max if spans is None else 0
-        self._buffer = memoryview(bytearray(1 << 20))
+        self._buffer = memoryview(bytearray(1 << 22))
         self._partial = b""  # a pipe may deliver part of a sample
 
     def read_into(self, out: Samples) -> int | None:
         while not self._left and self._spans:
             offset, self._left = self._spans.popleft()
             self._file.seek(offset)
-        if not select.select([self._file], [], [], _PATIENCE_S)[0]:
+        if not self._file.seekable() and not select.select([self._file], [], [], _PATIENCE_S)[0]:
             return None
         # Samples that need no conversion go straight to where they are wanted.
         size, is_native = self._layout.size, self._layout.part == np.float32

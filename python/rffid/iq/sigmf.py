@@ -16,6 +16,7 @@ from rffid.events import rfc3339
 from rffid.iq.formats import SampleFormat
 from rffid.iq.raw import RawReader
 from rffid.iq.recording import Capture, Recording
+from rffid.limits import read_whole
 
 META, DATA, ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
 
@@ -24,9 +25,12 @@ def open_pair(path: Path, layout: SampleFormat | None) -> Recording:
     """`path` is either file of the pair."""
     suffixes = (META.upper(), DATA.upper()) if path.suffix.isupper() else (META, DATA)
     meta_path, data_path = (path.with_suffix(suffix) for suffix in suffixes)
-    meta = _parse(meta_path.read_bytes())
+    meta = _parse(read_whole(meta_path))
     if dataset := meta["global"].get("core:dataset"):
-        data_path = meta_path.with_name(Path(str(dataset)).name)
+        name = Path(str(dataset)).name
+        if not (name and name.isprintable()):
+            raise InputError(f"its core:dataset, {dataset!r}, isn't a file's name")
+        data_path = meta_path.with_name(name)
     return _open(meta, data_path, 0, data_path.stat().st_size, layout)
 
 
@@ -98,8 +102,11 @@ def _capture(sample: int, given: dict[str, Any]) -> Capture:
     if text := given.get("core:datetime"):
         moment = datetime.fromisoformat(text)
         time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    # Writers that don't know the frequency put 0.
-    return Capture(sample, float(given.get("core:frequency") or 0) or None, time)
+        if not 1 < moment.year < 9999:
+            raise InputError(f"a capture's time, {text}, can't be right")
+    if not 0 <= (freq := float(given.get("core:frequency") or 0)) < 1e12:
+        raise InputError(f"a capture's frequency, {freq:g} Hz, can't be right")
+    return Capture(sample, freq or None, time)  # writers that don't know it put 0
 
 
 class SigmfWriter:

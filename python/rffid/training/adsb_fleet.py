@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from rffid.adsb.finder import FrameFinder
 from rffid.adsb.front_end import FEATURES, pulse_fit
-from rffid.adsb.mode_s import CARRIER_HZ, chips_of, with_parity
+from rffid.adsb.mode_s import CARRIER_HZ, chips_of, is_squitter, with_parity
 from rffid.arrays import Floats
 from rffid.burst import Burst
 from rffid.denoise import Denoiser
@@ -32,9 +32,9 @@ def simulate_sites(seeds: range, denoise: Denoiser | None = None) -> Floats:
 
 def _site(seed: int, denoise: Denoiser | None) -> Floats:
     features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
-    for slot, (samples, fields) in frames_at(seed).items():
-        if inputs := pulse_fit(denoise(samples) if denoise else samples, fields):
-            features[slot] = inputs["features"]
+    for slot, frame in frames_at(seed).items():
+        if is_squitter(frame.fields["message"]):
+            features[slot] = pulse_fit([denoise.burst(frame) if denoise else frame])
     return features.reshape(UNITS, FRAMES, FEATURES)
 
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 from onnx import helper
@@ -44,10 +43,7 @@ def annotate(source: Path, card: Card, out: Path) -> None:
     draft = Path(f"{out}.part")
     try:
         draft.write_bytes(model.SerializeToString())
-        ours = Model(draft)
-        ours.compute(
-            [{name: np.ones((1, *shape), np.float32) for name, shape in card.front.shapes.items()}]
-        )
+        Model(draft)
         draft.replace(out)
     except InputError as error:
         raise InputError(str(error).replace(str(draft), str(source))) from error

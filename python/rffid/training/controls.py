@@ -28,7 +28,7 @@ def _noise(burst: Burst) -> list[float]:
 SHORTCUTS: dict[str, Callable[[Burst], list[float]]] = {
     "Level only": lambda burst: [burst.fields["level_db"]],
     "Carrier offset only": lambda burst: [
-        burst.fields.get("cfo_hz", burst.fields.get("offset_hz", 0))
+        burst.fields["cfo_hz" if "message" in burst.fields else "offset_hz"]
     ],
     "Noise only": _noise,
 }

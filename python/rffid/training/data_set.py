@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import orjson
 
-from rffid.adsb.mode_s import SQUITTER_FORMATS
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, is_squitter
 from rffid.burst import Burst
+from rffid.drone.downmix import LEAD, LENGTH
 from rffid.errors import InputError
 from rffid.iq.annotations import fields_of
 from rffid.iq.sigmf import DATA, META
@@ -64,7 +65,12 @@ class DataSet:
         annotation = orjson.loads(entry.annotation)
         offset = annotation["core:sample_start"] * _SAMPLE_BYTES
         samples = np.fromfile(entry.path, "<c8", annotation["core:sample_count"], offset=offset)
-        return self.alter(Burst(samples, fields_of(annotation, entry.rate)), entry)
+        burst = Burst(samples, fields_of(annotation, entry.rate))
+        if not (np.isfinite(samples.view(np.float32)).all() and _is_whole(burst)):
+            raise InputError(
+                f"the burst at sample {annotation['core:sample_start']} of {entry.path} is damaged"
+            )
+        return self.alter(burst, entry)
 
     @property
     def counts(self) -> Counter[str]:
@@ -80,6 +86,15 @@ class DataSet:
 
     def altered(self, alter: Callable[[Burst, Entry], Burst]) -> Self:
         return replace(self, alter=lambda burst, entry: alter(self.alter(burst, entry), entry))
+
+
+def _is_whole(burst: Burst) -> bool:
+    samples, fields = burst
+    if "message" not in fields:
+        return 2 * LEAD < len(samples) <= LENGTH
+    per_chip = fields["rate"] / CHIP_RATE
+    fits = 0 <= fields["onset"] < len(samples) - (FRAME_CHIPS + 2) * per_chip
+    return bool(fits and per_chip >= 0.99 and len(fields["message"]) == 14)
 
 
 def _files_in(folders: Iterable[Path]) -> Iterator[Path]:
@@ -121,5 +136,5 @@ def _receiver_of(annotation: dict[str, Any]) -> str | None:
         raise KeyError(f"rffid:{min(missing)}")
     if "denoised" in fields:
         raise InputError("the bursts were recorded after denoising; record them before it")
-    is_reply = receiver == "adsb" and fields["message"][0] >> 3 not in SQUITTER_FORMATS
+    is_reply = receiver == "adsb" and not is_squitter(fields["message"])
     return None if is_reply else receiver

@@ -65,11 +65,9 @@ def _site(seed: int, denoise: Denoiser | None) -> tuple[Floats, Integers]:
     bursts = [burst for chunk in scene for burst in finder.push(chunk)] + finder.flush()
 
     features, labels = [np.empty((0, FEATURES), np.float32)], []
-    for samples, fields in bursts:
-        if label := _label_of(fields, scene.truth, rng):
-            features.append(
-                modulation(denoise(samples) if denoise else samples, fields)["features"]
-            )
+    for burst in bursts:
+        if label := _label_of(burst.fields, scene.truth, rng):
+            features.append(modulation([denoise.burst(burst) if denoise else burst]))
             labels.append(LABELS.index(label))
     return np.concatenate(features), np.array(labels, np.int64)
 

@@ -35,8 +35,8 @@ def simulate_sites(seeds: range, denoise: Denoiser | None = None) -> Floats:
 
 def _site(seed: int, denoise: Denoiser | None) -> Floats:
     features = np.full((UNITS * BURSTS, FEATURES), np.nan, np.float32)
-    for slot, (samples, fields) in bursts_at(seed).items():
-        features[slot] = turn_on(denoise(samples) if denoise else samples, fields)
+    for slot, burst in bursts_at(seed).items():
+        features[slot] = turn_on([denoise.burst(burst) if denoise else burst])
     return features.reshape(UNITS, BURSTS, FEATURES)
 
 

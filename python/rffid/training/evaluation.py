@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -179,9 +179,9 @@ class Evaluation:
 
     def _answers(self, bursts: Iterable[Burst]) -> Answers:
         model, parts = self.model, []
-        inputs = (model.prepare(model.card.denoised(burst)).inputs for burst in bursts)
-        for batch in _batches(inputs):
-            outputs = model.compute(batch)
+        denoised = map(model.card.denoised, bursts)
+        while batch := list(itertools.islice(denoised, 64)):
+            outputs = model.compute(model.inputs_for(batch))
             if self._templates:
                 prints = prints_in(outputs, model.card.thresholds)[:, None]
                 scores = np.array([[each.score(one) for each in self._templates] for one in prints])
@@ -218,8 +218,3 @@ def _labelled(data: DataSet) -> list[tuple[str, Burst]]:
 
 def _label(labelled: tuple[str, Burst]) -> str:
     return labelled[0]
-
-
-def _batches(inputs: Iterator[dict[str, Floats]]) -> Iterator[list[dict[str, Floats]]]:
-    while batch := list(itertools.islice(inputs, 256)):
-        yield batch

@@ -7,8 +7,8 @@ import torch
 from numpy.random import Generator
 
 from rffid.arrays import Integers
+from rffid.burst import Burst
 from rffid.errors import InputError
-from rffid.front_ends import Inputs, stacked
 from rffid.training.architectures import Architecture
 from rffid.training.data_set import DataSet
 from rffid.training.impairments import augmented
@@ -36,22 +36,19 @@ class Feed:
     def batch(self, indices: Iterable[int], rng: Generator | None = None) -> Batch:
         """With `rng`, it is augmented if the architecture asks for that."""
         indices = list(indices)
-        inputs = stacked([self._inputs(index, rng) for index in indices])
+        bursts = [self._burst(index, rng) for index in indices]
+        try:
+            inputs = self._architecture.card.front.prepare(bursts)
+        except ValueError as error:
+            raise InputError(f"the data set holds a damaged burst: {error}") from error
         return list(map(torch.from_numpy, inputs.values())), torch.tensor(self._classes[indices])
 
     def __iter__(self) -> Iterator[Batch]:
         indices = range(len(self._classes))
         return (self.batch(indices[first : first + 64]) for first in indices[::64])
 
-    def _inputs(self, index: int, rng: Generator | None) -> Inputs:
-        card = self._architecture.card
-        try:
-            burst = self._data[index]
-            if not np.isfinite(burst.samples).all():
-                raise ValueError("its samples aren't finite")
-            if rng and self._architecture.augments:
-                burst = augmented(burst, rng)
-            return card.front.prepare(*card.denoised(burst))
-        except ValueError as error:
-            path = self._data.entries[index].path
-            raise InputError(f"a burst in {path} is damaged: {error}") from error
+    def _burst(self, index: int, rng: Generator | None) -> Burst:
+        burst = self._data[index]
+        if rng and self._architecture.augments:
+            burst = augmented(burst, rng)
+        return self._architecture.card.denoised(burst)

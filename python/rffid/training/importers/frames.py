@@ -9,7 +9,7 @@ from scipy import io
 
 from rffid.adsb.carrier import measure_carrier
 from rffid.adsb.finder import FrameFinder
-from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, PREAMBLE_CHIPS, SQUITTER_FORMATS, chips_of
+from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, PREAMBLE_CHIPS, chips_of, is_squitter
 from rffid.arrays import Floats, Samples
 from rffid.burst import Burst
 from rffid.errors import InputError
@@ -85,7 +85,7 @@ def _frames(
 def _frame_in(row: Samples, rate: float) -> Burst:
     finder = FrameFinder(rate)
     found = finder.push(row) + finder.flush()
-    whole = (each for each in found if each.fields["message"][0] >> 3 in SQUITTER_FORMATS)
+    whole = (each for each in found if is_squitter(each.fields["message"]))
     return next(whole, None) or _sliced(row, rate)
 
 

@@ -9,7 +9,7 @@ from scipy import fft, io, ndimage
 
 from rffid.arrays import Floats, Samples
 from rffid.burst import Burst
-from rffid.drone.downmix import Downmixer
+from rffid.drone.downmix import cut_out, resamplers_for
 from rffid.drone.finder import burst_of
 from rffid.errors import InputError
 
@@ -61,7 +61,7 @@ def burst_in(codes: Floats, rate: float) -> Burst:
     start = int(np.argmin(np.cumsum(levels - (levels[:quarter].mean() + power / 3))))
     scaled = stream * np.float32(1e-3 / np.sqrt(max(noise, 1e-8 * power)))
     gain = 1e-6 / max(noise, 1e-8 * power)
-    cut = Downmixer(stream_rate).cut(scaled, start, len(stream), low_hz, high_hz, 1e-6)
+    cut = cut_out(resamplers_for(stream_rate), scaled, start, len(stream), low_hz, high_hz, 1e-6)
     return burst_of(cut, start, len(stream) - start, power * gain, 1e-6, stream_rate, _CENTRE_HZ)
 
 
