@@ -1,5 +1,6 @@
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def heard(name, seconds, width_mhz=18, seed=0, jitter_s=2e-6):
 
 def track(sightings, until_s=None):
     tracker, events, second = Tracker(), [], 1
-    ordered = sorted(sightings)
+    ordered = sorted(sightings, key=lambda each: each.at_s)
     for each in ordered:
         while second <= each.at_s:
             events += tracker.tick(second)
@@ -92,7 +93,7 @@ def test_lost_samples_make_no_more_emitters():
     sightings = [
         each for seed, name in enumerate(FIVE_CONTROLLERS) for each in heard(name, 6, seed=seed)
     ]
-    shifted = [each._replace(at_s=each.at_s + 0.0041 * int(each.at_s)) for each in sightings]
+    shifted = [replace(each, at_s=each.at_s + 0.0041 * int(each.at_s)) for each in sightings]
     emitters = latest(track(shifted))
     assert len(emitters) == 5
     assert sum(each["bursts"] for each in emitters) > 0.9 * len(shifted)
@@ -111,12 +112,12 @@ def test_stray_bursts_raise_nothing():
 def test_a_bursts_alias_across_the_band_does_not_name_its_emitter():
     tracker, events = Tracker(), []
     for each in heard("afhds", 1, width_mhz=5):
-        events += tracker.add(each._replace(label="unknown", at_edge=True)) + tracker.add(each)
+        events += tracker.add(replace(each, label="unknown", at_edge=True)) + tracker.add(each)
     assert [event["label"] for event in events] == ["afhds"]
 
 
 def test_doubtful_labels_raise_nothing_however_regular():
-    assert track(each._replace(is_sure=False) for each in heard("ocusync", 5)) == []
+    assert track(replace(each, is_sure=False) for each in heard("ocusync", 5)) == []
 
 
 def test_a_headset_that_is_misread_now_and_then_raises_nothing():

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(
     reason="needs GNU Radio Companion and Xvfb",
 )
 NAMES = sorted(path.stem for path in FLOWGRAPHS.glob("*.grc"))
-BRIEFLY = {"elwam": ("--epochs", 8), "cel": ("--epochs", 8, "--batch", 8)}
+BRIEFLY = {"elwam": ("--epochs", 8), "cel": ("--epochs", 6, "--batch", 8)}
 
 
 @pytest.fixture(scope="module")
@@ -94,9 +94,10 @@ def test_every_flowgraph_compiles(compiled):
 
 
 def test_every_block_has_a_definition_that_some_flowgraph_uses():
-    names = {name for name in blocks.__all__ if name.islower()} - {"open_recording"} | {
-        "event_view"
-    }
+    names = {name for name in blocks.__all__ if name.islower()} - {
+        "open_recording",
+        "open_gallery",
+    } | {"event_view"}
     assert {path.name for path in GRC_BLOCKS.iterdir()} == {
         f"rffid_{name}.block.yml" for name in names
     }
@@ -192,7 +193,17 @@ def test_a_cel_model_names_controllers_live(play, live_band, tmp_path):
     other = band(controllers(["elrs-f1000"], rng), Receiver(4e6), 2437e6, 1, rng).samples()
     for label, samples in (("flysky", live_band), ("other", other)):
         source = "-", "--rate", "4M", "--format", "cf32"
-        rffid("drone", *source, "--record", tmp_path, "--label", label, input=samples.tobytes())
+        limit = "--record-limit", 1
+        rffid(
+            "drone",
+            *source,
+            *limit,
+            "--record",
+            tmp_path,
+            "--label",
+            label,
+            input=samples.tobytes(),
+        )
     model = trained(tmp_path, "cel")
     with Iiod(live_band, 4e6) as server:
         events = play(after_a_second, "drone_pluto", "--address", server.uri, "--model", model)

@@ -33,7 +33,7 @@ def test_repaired_or_clipped_frames_never_teach(flaw):
 def test_one_odd_frame_now_and_then_is_no_alert(taught):
     for _ in range(20):
         odd = judge(taught, -1)
-        assert (odd.verdict, odd.alerts) == ("mismatch", [])
+        assert (odd.verdict, odd.alerts) == ("mismatch", ())
         assert {judge(taught, 1).verdict for _ in range(5)} == {"match"}
 
 

@@ -20,6 +20,7 @@ from rffid.resources import MODELS
 
 UNKNOWN = "unknown"
 _BATCH = 64
+_UNFORESEEN = 0.003  # lasting variance, for what no model's training has shown it
 _OUTPUTS = "logits", "embedding", "variance", "lasting"
 SHIPPED = {"adsb": "adsb-fingerprint.onnx", "drone": "drone-links.onnx"}
 
@@ -140,6 +141,7 @@ def prints_in(outputs: dict[str, Floats], thresholds: dict[str, float]) -> Float
     prints[:, 0] = embedding
     prints[:, 1] = outputs.get("variance", thresholds.get("variance", 0.1))
     prints[:, 2] = outputs["lasting"] if "lasting" in outputs else prints[:, 1] / 4
+    prints[:, 2] += _UNFORESEEN
     return prints
 
 

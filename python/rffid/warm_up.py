@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from rffid.adsb.aircraft import Aircraft, Shown
+from rffid.adsb.aircraft import Aircraft, Heard
 from rffid.adsb.finder import FrameFinder
 from rffid.adsb.front_end import pulse_fit
 from rffid.adsb.ghosts import Ghosts
@@ -32,7 +32,7 @@ def warm_up(receiver: str) -> None:
         pulse_fit([burst])
         remember(prints, prints[0].copy(), 0.0)
         weigh(template.state, template.taught, prints, 1)
-        Ghosts().check(Aircraft("", prints, frames=2, latest=deque([Shown(0, 0, None)])), 0)
+        Ghosts().check(Aircraft("", prints, frames=2, latest=deque([Heard(0, 0, None, False)])), 0)
     else:
         modulation([burst])
         turn_on([burst])

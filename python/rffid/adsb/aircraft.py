@@ -21,12 +21,13 @@ _TICKS_PER_UPDATE = 10  # which spares a flash card
 _AGEING_S = 30 * 86_400  # over which drift becomes the new normal
 
 
-class Shown(NamedTuple):
-    """What an alert's evidence shows of a frame."""
+class Heard(NamedTuple):
+    """What is kept of a frame beside its print, mostly for an alert's evidence."""
 
     score: float
     cfo_hz: float
     phase_curve: Floats | None
+    may_teach: bool
 
 
 @dataclass(slots=True)
@@ -36,8 +37,8 @@ class Aircraft:
     template: Template | None = None
     frames: int = 0  # in this run
     judged: int = 0
-    latest: deque[Shown] = field(default_factory=lambda: deque(maxlen=WINDOW))
-    genuine: deque[Shown] = field(default_factory=lambda: deque(maxlen=4))
+    latest: deque[Heard] = field(default_factory=lambda: deque(maxlen=WINDOW))
+    genuine: deque[Heard] = field(default_factory=lambda: deque(maxlen=4))
     calm: int = 0  # frames since the evidence was last against it
     is_alerted: bool = False
     unsaved: list[Burst] = field(default_factory=list)  # its first clean frames

@@ -8,13 +8,13 @@ import numpy as np
 from rffid.adsb.aircraft import Aircraft
 from rffid.adsb.judgement import Alert
 from rffid.adsb.rival import WINDOW
-from rffid.arrays import Flags, Floats, brief_kernel
+from rffid.arrays import Flags, Floats, Integers, brief_kernel
 from rffid.prints import likeness, pooled, typical
 
 CHECKED_AT = frozenset((12, 19, 60, 200))  # frames of one address
-# Among hundreds of aircraft some pairs are alike by chance, but hardly three at once.
-_ALIKE_AT = 7.0  # nats, for each pair of the three
-_SAME_CARRIER_HZ, _OTHER_CARRIER_NATS = 4e3, 7.0
+# Among hundreds of aircraft some pairs are alike by chance, but hardly more at once.
+_GROUPS = (4, 2.0), (3, 7.0)  # addresses, and the nats that each pair of them must have
+_SAME_CARRIER_HZ, _OTHER_CARRIER_NATS = 2.5e3, 7.0
 _MOST_COMPARED, _LONGEST_S = 500, 600
 
 
@@ -61,17 +61,32 @@ class Ghosts:
 def _sharing(
     row: int, prints: Floats, cfos_hz: Floats, is_recent: Flags
 ) -> tuple[list[int], float]:
-    """The rows that are like `row` and like another such, and the least odds on that."""
-    rows = [each for each in range(len(is_recent)) if is_recent[each] and each != row]
-    alike = [each for each in rows if _odds(row, each, prints, cfos_hz) >= _ALIKE_AT]
-    others, least = [], np.inf
-    for each in alike:
-        for third in alike:
-            if third != each and _odds(each, third, prints, cfos_hz) >= _ALIKE_AT:
-                others.append(each)
-                least = min(least, _odds(row, each, prints, cfos_hz))
-                break
-    return others, least
+    """The rows that make a group with `row`, and the least odds on one of them."""
+    odds = np.full(len(is_recent), -np.inf)
+    for each in np.flatnonzero(is_recent):
+        odds[each] = _odds(row, each, prints, cfos_hz) if each != row else -np.inf
+    for size, least in _GROUPS:
+        members, before = np.flatnonzero(odds >= least), 0
+        while len(members) != before:
+            before = len(members)
+            stays = [
+                _has_likes(each, members, size - 2, least, prints, cfos_hz) for each in members
+            ]
+            members = members[np.array(stays, np.bool_)]
+        if len(members):
+            return list(members), odds[members].min()
+    return list(members), 0.0
+
+
+@brief_kernel
+def _has_likes(
+    one: int, among: Integers, wanted: int, least: float, prints: Floats, cfos_hz: Floats
+) -> bool:
+    for other in among:
+        wanted -= other != one and _odds(one, other, prints, cfos_hz) >= least
+        if not wanted:
+            return True
+    return False
 
 
 @brief_kernel

@@ -18,7 +18,8 @@ _FALSE_MISMATCH = 0.01  # of genuine frames, on validation data
 def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) -> None:
     torch.manual_seed(0)
     fleet = torch.from_numpy(simulate_sites(range(sites + max(sites // 20, 4)), denoise))
-    training, validation = fleet[:sites], fleet[sites:]
+    odd = simulate_sites(range(10**6, 10**6 + sites // 6), denoise, odd_bits=True)
+    training, validation = torch.cat([fleet[:sites], torch.from_numpy(odd)]), fleet[sites:]
     network = Embedder(training, _WIDTH, _DIMENSIONS)
     fit(network, training, validation, epochs)
     with torch.no_grad():
@@ -29,10 +30,10 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
         front_end_version=1,
         denoise=denoise,
         thresholds={"match": 0.0, "mismatch": min(float(genuine.quantile(_FALSE_MISMATCH)), 0)},
-        trained_on=f"{sites * UNITS} simulated transponders at {sites} simulated receivers",
+        trained_on=f"{len(training) * UNITS} simulated transponders at {len(training)} simulated receivers",
     )
     export(network, {"features": validation[0].flatten(0, 1).nan_to_num()}, OUTPUTS, card, path)
 
 
 if __name__ == "__main__":
-    rebuild(train, sites=9000, epochs=20)
+    rebuild(train, sites=9000, epochs=24)

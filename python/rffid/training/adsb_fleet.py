@@ -1,7 +1,9 @@
 """Simulated frames for training a fingerprint, as the live front end would see them."""
 
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -24,21 +26,24 @@ _SLOT_S = 170e-6
 _COMMON_RATES = (2e6, 2e6, 2.4e6, 2.4e6, 2.4e6, 4e6, 8e6, 8e6, 10e6, 20e6)
 
 
-def simulate_sites(seeds: range, denoise: Denoiser | None = None) -> Floats:
-    """Features by site, unit and frame; NaN where a frame wasn't received."""
+def simulate_sites(seeds: range, denoise: Denoiser | None = None, odd_bits: bool = False) -> Floats:
+    """Features by site, unit and frame; NaN where a frame wasn't received.
+
+    With `odd_bits`, what isn't a flight's own message is one byte over and over.
+    """
     with ProcessPoolExecutor() as pool:
-        return np.stack(list(pool.map(_site, seeds, [denoise] * len(seeds), chunksize=50)))
+        return np.stack(list(pool.map(partial(_site, denoise, odd_bits), seeds, chunksize=50)))
 
 
-def _site(seed: int, denoise: Denoiser | None) -> Floats:
+def _site(denoise: Denoiser | None, odd_bits: bool, seed: int) -> Floats:
     features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
-    for slot, frame in frames_at(seed).items():
+    for slot, frame in frames_at(seed, _odd_message if odd_bits else _any_message).items():
         if is_squitter(frame.fields["message"]):
             features[slot] = pulse_fit([denoise.burst(frame) if denoise else frame])
     return features.reshape(UNITS, FRAMES, FEATURES)
 
 
-def frames_at(seed: int) -> dict[int, Burst]:
+def frames_at(seed: int, make_message: Callable[[Generator], bytes]) -> dict[int, Burst]:
     """One receiver, and units that share a carrier offset so that it can't name them."""
     rng = np.random.default_rng([1090, seed])
     rate = float(rng.choice(_COMMON_RATES))
@@ -50,7 +55,7 @@ def frames_at(seed: int) -> dict[int, Burst]:
     emissions = []
     for unit in range(UNITS):
         transponder = replace(Transponder.draw(rng), offset_hz=offset_hz, coherent=coherent)
-        emissions += _frames_of(transponder, unit * FRAMES, receiver, rng)
+        emissions += _frames_of(transponder, unit * FRAMES, receiver, make_message, rng)
     length = round((UNITS * FRAMES + 0.2) * _SLOT_S * rate)
     finder = FrameFinder(rate)
     frames = finder.push(Scene(receiver, CARRIER_HZ, length, emissions, rng).samples())
@@ -58,7 +63,11 @@ def frames_at(seed: int) -> dict[int, Burst]:
 
 
 def _frames_of(
-    transponder: Transponder, first_slot: int, receiver: Receiver, rng: Generator
+    transponder: Transponder,
+    first_slot: int,
+    receiver: Receiver,
+    make_message: Callable[[Generator], bytes],
+    rng: Generator,
 ) -> list[Emission]:
     emissions = []
     loudest_db, antennas = min(10 - receiver.noise_dbfs, 38), 1 + (rng.random() < 0.15)
@@ -72,7 +81,7 @@ def _frames_of(
         channel, level_db = paths[index % antennas]
         at_s = (first_slot + index + rng.uniform(0.1, 0.2)) * _SLOT_S
         snr_db = level_db + rng.normal(0, 1.5)
-        pulses = pulses_of(chips_of(flight.message(index, 0) if flight else _any_message(rng)))
+        pulses = pulses_of(chips_of(flight.message(index, 0) if flight else make_message(rng)))
         if rng.random() < 0.02:  # a squelch or a file's start has cut the preamble
             pulses = pulses[rng.integers(1, 3) :]
         shift_hz = rng.normal(0, 2e3)
@@ -89,3 +98,9 @@ def _any_message(rng: Generator) -> bytes:
     """A new address each time, and bits from nearly all zeros to nearly all ones."""
     bits = rng.random(80) < rng.uniform(0.05, 0.95)
     return with_parity(bytes([rng.integers(0x88, 0x98)]) + np.packbits(bits).tobytes())
+
+
+def _odd_message(rng: Generator) -> bytes:
+    """All zeros or all ones have no long pulses, and alternating bits no short ones."""
+    fill = rng.choice([0x00, 0xFF, 0x55, rng.integers(256)])
+    return with_parity(bytes([0x8D, *[fill] * 10]))

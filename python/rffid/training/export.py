@@ -1,6 +1,6 @@
 """From a torch network to a model file."""
 
-import logging
+import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,9 @@ import torch
 from rffid.card import METADATA_KEY, Card
 from rffid.errors import RunError
 
+_OPSET = 18
+torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), _OPSET)
+
 
 def export(
     network: torch.nn.Module,
@@ -23,24 +26,20 @@ def export(
 ) -> None:
     """Write `network` with its card, once ONNX Runtime agrees with torch on `examples`."""
     network.eval()
-    batch = torch.export.Dim("batch")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):  # it remarks on its own internals
-        program = torch.onnx.export(
+    traced = io.BytesIO()
+    # The tracing exporter, since the newer one takes most of a minute over an LSTM.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
             network,
             tuple(examples.values()),
-            dynamic_shapes=[{0: batch} for _ in examples],
+            traced,  # type: ignore[arg-type]
             input_names=list(examples),
             output_names=list(outputs),
-            opset_version=18,
-            verbose=False,
+            dynamic_axes={name: {0: "batch"} for name in (*examples, *outputs)},
+            opset_version=_OPSET,
+            dynamo=False,
         )
-    assert program is not None
-    model = program.model_proto
-    # The exporter's notes hold stack traces, with the paths of the machine that trained.
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
-        del part.metadata_props[:]
+    model = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(model, {METADATA_KEY: card.to_json()})
     content = model.SerializeToString()
 
