@@ -23,7 +23,7 @@ def own_data_folder(tmp_path_factory, monkeypatch):
 def recordings():
     folder = os.environ.get("RFFID_RECORDINGS")
     if not folder or not Path(folder).is_dir():
-        pytest.skip("set RFFID_RECORDINGS to the folder that docs/recordings.md describes")
+        pytest.skip("set RFFID_RECORDINGS to the folder that docs/development.md describes")
     return Path(folder)
 
 

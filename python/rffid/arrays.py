@@ -37,7 +37,15 @@ def brief_kernel(function: Function) -> Function:
     return _compiled(function, nogil=False)
 
 
-def _compiled(function: Function, nogil: bool) -> Function:
+def bare_kernel(function: Function) -> Function:
+    """A kernel that counts no references to arrays, which in a short loop outweighs the work.
+
+    It can't make an array, and mustn't call a kernel that returns one.
+    """
+    return _compiled(function, nogil=True, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     # numba's cache notices a change only in the function's own file, but goes by name.
     imported: list[Any] = list(function.__globals__.values())
     kernels = [each.py_func for each in imported if numba.extending.is_jitted(each)]
@@ -49,7 +57,7 @@ def _compiled(function: Function, nogil: bool) -> Function:
     function.__qualname__ += f"_{zlib.crc32(b''.join(sources)):x}"
     # Not all of fast math, which would assume that no sample is NaN.
     relaxed = {"contract", "reassoc", "arcp", "nsz"}
-    compiler = numba.njit(cache=True, nogil=nogil, fastmath=relaxed, error_model="numpy")
+    compiler = numba.njit(cache=True, fastmath=relaxed, error_model="numpy", **options)
     return cast(Function, compiler(function))
 
 

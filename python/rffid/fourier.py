@@ -10,7 +10,7 @@ import pyfftw
 from llvmlite import binding
 from numba import types
 
-from rffid.arrays import Samples, kernel
+from rffid.arrays import Samples, bare_kernel, kernel
 
 # pyFFTW's own copy of FFTW. As a PyDLL it keeps the GIL, which makes its planner safe.
 _FFTW = ctypes.PyDLL(pyfftw.pyfftw.__file__)
@@ -22,7 +22,7 @@ _execute = types.ExternalFunction("rffid_fft", types.void(types.intp, types.uint
 
 
 class Transform(NamedTuple):
-    """An unnormalised FFT along the last axis: fill `input`, then call `transformed`."""
+    """An unnormalised FFT along the last axis: fill `input`, `execute` it, and read `output`."""
 
     plan: int
     input: Samples
@@ -33,10 +33,15 @@ class Transform(NamedTuple):
         return cls(_plan(shape, inverse), _buffer(shape), _buffer(shape))
 
 
+@bare_kernel
+def execute(transform: Transform) -> None:
+    _execute(transform.plan, transform.input.ctypes.data, transform.output.ctypes.data)
+
+
 @kernel
 def transformed(transform: Transform) -> Samples:
     """The result, which is valid until the next call."""
-    _execute(transform.plan, transform.input.ctypes.data, transform.output.ctypes.data)
+    execute(transform)
     return transform.output
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rffid.arrays import Floats, Samples, kernel, single
+from rffid.arrays import Floats, Samples, bare_kernel, kernel, single
 
 
 @kernel
@@ -91,7 +91,7 @@ def clipped_share(samples: Samples) -> float:
     return most / len(samples)
 
 
-@kernel
+@bare_kernel
 def _on_extremes(values: Floats) -> int:
     """The most I values, or Q values, that equal their least or greatest."""
     # The bits of floats, made to sort as integers, which have no NaN to slow them.
@@ -123,7 +123,7 @@ def _finest_step(values: Floats) -> float:
     return finest
 
 
-@kernel
+@bare_kernel
 def centre(samples: Samples, dc: complex, out: Samples) -> None:
     """Subtract the DC offset, and put zero in place of what isn't a sample."""
     parts, centred = samples.view(np.float32), out.view(np.float32)

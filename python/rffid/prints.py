@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, brief_kernel, single
+from rffid.arrays import Floats, bare_kernel, brief_kernel, single
 from rffid.odds import POWER, odds_factors
 
 factors_of = brief_kernel(odds_factors)
@@ -17,7 +17,7 @@ def nats_of(fit: float, spread: float) -> float:
     return POWER * math.log(fit) + math.log(spread) / 2
 
 
-@brief_kernel
+@bare_kernel
 def add_print(sums: Floats, prints: Floats, index: int) -> None:
     """To the sums of embedding, one and lasting variance, each weighted by precision."""
     for k in range(sums.shape[1]):

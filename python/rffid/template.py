@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from rffid.arrays import Floats, brief_kernel, single
+from rffid.arrays import Floats, bare_kernel, brief_kernel, single
 from rffid.odds import template_variance
 from rffid.prints import add_print, factors_of, nats_of
 
@@ -77,7 +77,7 @@ def _score(state: Floats, taught: int, prints: Floats) -> float:
     return score_of_sums(state, taught, sums)
 
 
-@brief_kernel
+@bare_kernel
 def score_of_sums(state: Floats, taught: int, sums: Floats) -> float:
     count = _weight(taught)
     fit = spread = upset_fit = upset_spread = 1.0
@@ -135,7 +135,7 @@ def _teach(state: Floats, taught: int, print_: Floats) -> None:
         _restrain(state)
 
 
-@brief_kernel
+@bare_kernel
 def _anchor(state: Floats, count: float) -> None:
     for k in range(state.shape[1]):
         jitter, sway = max(state[_JITTER, k], 1), max(state[_SWAY, k], 1)
@@ -144,7 +144,7 @@ def _anchor(state: Floats, count: float) -> None:
         state[_MOST_SWAY, k] = 4 * max(jitter, sway)
 
 
-@brief_kernel
+@bare_kernel
 def _restrain(state: Floats) -> None:
     strayed = 0.0
     for k in range(state.shape[1]):

@@ -46,7 +46,7 @@ def _on_cluster(jobs: list[Job], address: str) -> Iterator[Outcome]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ModuleNotFoundError as error:
-        raise InputError("--scheduler needs Dask: pip install 'gr-rffid[cluster]'") from error
+        raise InputError(f"{error}; in the checkout, pip install '.[cluster]'") from error
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:

@@ -55,7 +55,7 @@ def main(argv: list[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if argv[0] not in _TRAINING:
             raise
-        return _complain(InputError(f"{error}; pip install 'gr-rffid[train]'"), 1)
+        return _complain(InputError(f"{error}; in the checkout, pip install '.[train]'"), 1)
     except BrokenPipeError:
         return 0  # whoever was reading has seen enough
     except (RunError, OSError) as error:

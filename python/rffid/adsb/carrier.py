@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Complexes, Floats, Integers, Samples, double, kernel, single
+from rffid.arrays import Complexes, Floats, Integers, Samples, bare_kernel, double, kernel, single
 
 # Between neighbouring pulses of a coherent unit, even at the weakest readable level.
 COHERENT = 0.5
@@ -99,7 +99,7 @@ def in_phase(samples: Samples, turns_per_sample: float, reach: int) -> Floats:
     return parts
 
 
-@kernel
+@bare_kernel
 def _step(sums: Complexes, lag: int, offset: float) -> complex:
     """The phase step over `lag` chips, beyond what `offset` explains."""
     step, later = np.complex64(0), sums[lag:]

@@ -8,7 +8,7 @@ import numpy as np
 from rffid.adsb.mode_s import ALL_CALL, LONG_BITS, PREAMBLE_CHIPS, REPLY_FORMATS
 from rffid.adsb.repair import repair, syndrome_of
 from rffid.adsb.trellis import Fit, likeliest, refit, surprise, time_preamble, weigh
-from rffid.arrays import Floats, Integers, double, kernel
+from rffid.arrays import Floats, Integers, bare_kernel, double, kernel
 
 # Any misreading of a reply is some address's, so its bits must be sure by themselves.
 _SURE = 0.9
@@ -106,7 +106,7 @@ def _octets(bits: Integers) -> Integers:
     return octets
 
 
-@kernel
+@bare_kernel
 def _format_cost(pull: Floats, bond: Floats, bits: Integers) -> float:
     """How much worse the first bits fit as 100 than as they were read."""
     cost = 0.0

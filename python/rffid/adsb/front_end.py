@@ -18,7 +18,7 @@ import numpy as np
 
 from rffid.adsb.carrier import COHERENT, derotated
 from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, LONG_BITS, chips_from
-from rffid.arrays import Complexes, Floats, Integers, Samples, kernel, single
+from rffid.arrays import Complexes, Floats, Integers, Samples, bare_kernel, kernel, single
 from rffid.burst import Burst, end_to_end
 
 SEGMENTS = 20
@@ -218,7 +218,7 @@ def _fit_taps(
     return taps
 
 
-@kernel
+@bare_kernel
 def _solve(normal: Floats, right: Complexes) -> None:
     """Gauss-Jordan in place: at this size LAPACK's call costs more than the work."""
     for i in range(_TERMS):

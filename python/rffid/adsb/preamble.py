@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from rffid.arrays import Floats, Samples, kernel, single
+from rffid.arrays import Floats, Samples, bare_kernel, kernel, single
 from rffid.levels import low_quantile
 
-_PULSE_CHIPS = (0, 2, 7, 9)
-# Only those two chips clear of any pulse: a narrow receiver smears into the rest.
-_GAP_CHIPS = (4, 5, 11, 12, 13, 14)
 _CELL_CHIPS = 16
 # Noise alone averages 1.35 times its quietest cells, the weakest readable frame 2.
 _DATA_OVER_FLOOR = 1.65
@@ -63,9 +60,7 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
         levels[index] = total / cell
     floor = low_quantile(levels[:: len(levels) // 256 + 1], 50)
 
-    pulses = np.array([round(chip * per_chip) for chip in _PULSE_CHIPS], np.uint64)
-    gaps = np.array([round(chip * per_chip) for chip in _GAP_CHIPS], np.uint64)
-    found = np.empty(last - first)
+    found, contrasts = np.empty(last - first), np.empty(-(-cell // 16) * 16, np.float32)
     count, best = 0, 0.0
     for index in range(first // cell, last // cell + 1):
         data = 0.0
@@ -73,21 +68,11 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
             data += levels[index + later] / 6
         if data <= _DATA_OVER_FLOOR * floor:
             continue
-        loudest_gap = min(0.85 * data, 0.5 * data + 1.5 * floor)
-        for n in range(max(index * cell, first), min((index + 1) * cell, last)):
-            at = np.uint64(n)
-            gap = single(0)
-            for k in range(6):
-                gap += envelope[at + gaps[k]]
-            gap *= single(1 / 6)
-            early = (envelope[at + pulses[0]] + envelope[at + pulses[1]]) / 2
-            late = (envelope[at + pulses[2]] + envelope[at + pulses[3]]) / 2
-            contrast = (early + late) / 2 - gap
-            if (gap > loudest_gap) | (contrast < 0.3 * data):
-                continue
-            # Over gaps this quiet one pair will do: the other may be cut off.
-            pair = max(early, late) if gap < 0.15 * data else min(early, late)
-            if not max(0.6 * data, 1.15 * gap) < pair < 3 * data:
+        begin = max(index * cell, first)
+        _contrasts(envelope, begin, per_chip, single(data), single(floor), contrasts)
+        for n in range(begin, min((index + 1) * cell, last)):
+            contrast = contrasts[n - begin]
+            if not contrast:
                 continue
             if count and n - found[count - 1] < 1.1 * per_chip:
                 if contrast <= best:
@@ -96,3 +81,33 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
             found[count], best = n, contrast
             count += 1
     return found[:count]
+
+
+@bare_kernel
+def _contrasts(
+    envelope: Floats, begin: int, per_chip: float, data: float, floor: float, out: Floats
+) -> None:
+    """Pulses over gaps for a preamble at each position from `begin`, or 0 if it can't be one.
+
+    Without a branch, so that many positions are tried at once.
+    """
+    loudest_gap = single(min(0.85 * data, 0.5 * data + 1.5 * floor))
+    for n in range(len(out)):
+        at = begin + n
+        early, late = _mean(envelope, at, per_chip, 0, 2), _mean(envelope, at, per_chip, 7, 9)
+        # Only gaps two chips clear of any pulse: a narrow receiver smears into the rest.
+        gap = _mean(envelope, at, per_chip, 4, 5) + _mean(envelope, at, per_chip, 11, 12)
+        gap = (gap + _mean(envelope, at, per_chip, 13, 14)) * single(1 / 3)
+        contrast = (early + late) * single(0.5) - gap
+        # Over gaps this quiet one pair will do: the other may be cut off.
+        pair = early if (early > late) == (gap < single(0.15) * data) else late
+        is_clear = (gap <= loudest_gap) & (contrast >= single(0.3) * data)
+        fits = (single(0.6) * data < pair) & (single(1.15) * gap < pair) & (pair < single(3) * data)
+        out[n] = contrast if is_clear & fits else single(0)
+
+
+@bare_kernel
+def _mean(envelope: Floats, at: int, per_chip: float, chip: int, other: int) -> float:
+    """Of two chips of a preamble that starts `at` a position."""
+    first, second = np.uint64(at + round(chip * per_chip)), np.uint64(at + round(other * per_chip))
+    return single(0.5) * single(envelope[first] + envelope[second])

@@ -10,7 +10,7 @@ import numpy as np
 
 from rffid.adsb.mode_s import SYNDROMES
 from rffid.adsb.trellis import surprise
-from rffid.arrays import Floats, Integers, kernel
+from rffid.arrays import Floats, Integers, bare_kernel, kernel
 
 # No more than 1 / LEAST_PROBABILITY readings can be this likely, which bounds the
 # chance that a wrong one passes the 24-bit CRC.
@@ -19,7 +19,7 @@ _MOST_RUNS = 48
 _LONGEST_RUN = 24
 
 
-@kernel
+@bare_kernel
 def syndrome_of(bits: Integers) -> int:
     syndrome = 0
     for index in range(1, len(bits)):
@@ -38,9 +38,8 @@ def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, 
         for last in range(first, min(first + _LONGEST_RUN, len(bits))):
             inside += 2 * pull[last] * bits[last]
             syndrome ^= SYNDROMES[last - 1]
-            cost = inside
-            if last + 1 < len(bits):
-                cost += 2 * bond[last + 1] * bits[last] * bits[last + 1]
+            edge = 2 * bond[last + 1] * bits[last] * bits[last + 1] if last + 1 < len(bits) else 0
+            cost = inside + edge
             if cost < costs[-1]:
                 place = min(count, _MOST_RUNS - 1)
                 while place and costs[place - 1] > cost:
@@ -51,6 +50,9 @@ def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, 
                 costs[place] = cost
                 runs[place, 0], runs[place, 1], runs[place, 2] = first, last, syndrome
                 count = min(count + 1, _MOST_RUNS)
+            # A longer run adds another's cost, which is never negative, less both their edges.
+            elif inside - edge >= costs[-1]:
+                break
     return costs[:count], runs[:count]
 
 
@@ -85,7 +87,7 @@ def repair(pull: Floats, bond: Floats, bits: Integers) -> tuple[int, float]:
     return flipped, math.exp(-limit) if best else 0.0
 
 
-@kernel
+@bare_kernel
 def _touches(runs: Integers, chosen: int, run: int) -> bool:
     """Whether `run` meets a chosen one: together they are another run, or none."""
     for other in range(run):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Flags, Floats, brief_kernel, single
+from rffid.arrays import Flags, Floats, bare_kernel, brief_kernel, single
 from rffid.prints import add_print
 from rffid.template import residuals, score_of_sums
 
@@ -66,7 +66,7 @@ def weigh(state: Floats, taught: int, recent: Floats, count: int) -> tuple[float
     return score, evidence
 
 
-@brief_kernel
+@bare_kernel
 def _score(state: Floats, taught: int, recent: Floats, picked: Flags, sums: Floats) -> float:
     sums[:] = 0
     for n in range(len(picked)):
@@ -75,7 +75,7 @@ def _score(state: Floats, taught: int, recent: Floats, picked: Flags, sums: Floa
     return score_of_sums(state, taught, sums)
 
 
-@brief_kernel
+@bare_kernel
 def _centre(offsets: Floats, pulls: Floats, picked: Flags, centre: Floats) -> None:
     """The mean of the picked frames' offsets, in the first row of `centre`."""
     centre[0], centre[1] = 0, 1e-9
@@ -88,7 +88,7 @@ def _centre(offsets: Floats, pulls: Floats, picked: Flags, centre: Floats) -> No
         centre[0, k] /= centre[1, k]
 
 
-@brief_kernel
+@bare_kernel
 def _pick(offsets: Floats, pulls: Floats, picked: Flags, centre: Floats, reach: float) -> int:
     """Pick anew the frames that lie beyond `reach` of the way to the centre."""
     for n in range(len(picked)):
@@ -99,7 +99,7 @@ def _pick(offsets: Floats, pulls: Floats, picked: Flags, centre: Floats, reach: 
     return int(picked.sum())
 
 
-@brief_kernel
+@bare_kernel
 def _trim(offsets: Floats, pulls: Floats, picked: Flags, centre: Floats) -> int:
     """Leave out a frame that is unlike the rest, as a collision's is, and centre again."""
     worst, most = -1, _WILD * centre.shape[1]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rffid.adsb.mode_s import FRAME_CHIPS, PREAMBLE, PREAMBLE_CHIPS
-from rffid.arrays import Floats, Integers, double, kernel, single
+from rffid.arrays import Floats, Integers, bare_kernel, double, kernel, single
 
 _STEPS = 32  # rows of the shape tables per chip, so that a bit has 64
 _HOPELESS = math.exp(10)
@@ -60,7 +60,7 @@ def _place(steps: float) -> tuple[int, int]:
     return step >> 6, step & 63
 
 
-@kernel
+@bare_kernel
 def time_preamble(envelope: Floats, per_chip: float, start: float) -> float:
     """The position near `start` at which the envelope is most like a preamble."""
     best, best_likeness = start, -np.inf
@@ -81,7 +81,7 @@ def time_preamble(envelope: Floats, per_chip: float, start: float) -> float:
     return best
 
 
-@kernel
+@bare_kernel
 def weigh(envelope: Floats, fit: Fit, pull: Floats, bond: Floats) -> None:
     """Gather the evidence for as many bits as `pull` and `bond` hold."""
     pull[:] = 0
@@ -106,14 +106,16 @@ def weigh(envelope: Floats, fit: Fit, pull: Floats, bond: Floats) -> None:
 @kernel
 def likeliest(pull: Floats, bond: Floats, bits: Integers) -> None:
     """Viterbi's algorithm, which for two states needs only their difference."""
-    lead = np.empty(len(pull))
-    lead[0] = 0
+    leads, lead = np.zeros(len(pull)), 0.0
     for i in range(1, len(pull)):
-        carried = min(max(lead[i - 1], -abs(bond[i])), abs(bond[i]))
-        lead[i] = pull[i] + (carried if bond[i] > 0 else -carried)
-    bits[-1] = 1 if lead[-1] > 0 else -1
-    for i in range(len(pull) - 2, -1, -1):
-        bits[i] = 1 if lead[i] + bond[i + 1] * bits[i + 1] > 0 else -1
+        most = abs(bond[i])
+        lead = lead if lead < most else most  # min and max would also look for NaN
+        lead = lead if lead > -most else -most
+        leads[i] = lead = pull[i] + math.copysign(1, bond[i]) * lead
+    bit, onward = 0.0, 0.0
+    for i in range(len(pull) - 1, -1, -1):
+        bit = math.copysign(1, leads[i] + onward * bit)
+        bits[i], onward = bit, bond[i]
 
 
 @kernel
@@ -154,7 +156,7 @@ def refit(envelope: Floats, fit: Fit, bits: Integers) -> Fit:
     )
 
 
-@kernel
+@bare_kernel
 def _centre(values: Floats) -> float:
     """Subtract the mean, and return it."""
     total = single(0)
@@ -166,7 +168,7 @@ def _centre(values: Floats) -> float:
     return double(mean)
 
 
-@kernel
+@bare_kernel
 def _dot(first: Floats, second: Floats) -> float:
     total = single(0)
     for n in range(len(first)):
@@ -174,7 +176,7 @@ def _dot(first: Floats, second: Floats) -> float:
     return double(total)
 
 
-@kernel
+@bare_kernel
 def surprise(pull: Floats, bond: Floats, bits: Integers) -> float:
     """Minus the log of the probability that `bits` are all right, in nats, up to 10."""
     # Odds of each prefix that ends in a right bit and in a wrong one, against `bits`.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rffid.arrays import Flags, Floats, kernel, single
+from rffid.arrays import Flags, Floats, bare_kernel, kernel, single
 from rffid.drone.picture import Box, Picture, inner_columns
 from rffid.drone.spectrogram import COLUMN
 
@@ -17,25 +17,7 @@ def spectrum_of(picture: Picture, box: Box) -> tuple[Floats, Floats]:
     bins = picture.power.shape[1]
     excess, background = np.zeros(bins, np.float32), np.zeros(bins, np.float32)
     first, last = inner_columns(box)
-    weights = 1e-30
-    for column in range(first, last, (last - first) // 48 + 1):
-        power, floor, known = (
-            picture.columns[column],
-            picture.floor[column],
-            picture.known[column],
-        )
-        # Columns in which others are loud say least about this burst.
-        ours = total = single(1e-30)
-        for k in range(box.low, box.high + 1):
-            ours += max(power[k] - known[k], single(0))
-        for k in range(bins):
-            total += power[k]
-        weight = (ours / total) ** 2
-        weights += weight
-        for k in range(bins):
-            excess[k] += weight * (power[k] - floor[k] - known[k])
-            background[k] += weight * (floor[k] + known[k])
-    scale = single(1 / weights)
+    scale = single(1 / _add_up(picture, box, excess, background))
     if box.stop - box.start < 2 * COLUMN and last - first < 3:
         # So short a burst may fill only part of its columns.
         excess[:] = 0
@@ -44,6 +26,27 @@ def spectrum_of(picture: Picture, box: Box) -> tuple[Floats, Floats]:
         excess = excess / single(box.stop - box.start) - background * scale
         return np.maximum(excess, single(0)), background * scale
     return np.maximum(excess * scale, single(0)), background * scale
+
+
+@bare_kernel
+def _add_up(picture: Picture, box: Box, excess: Floats, background: Floats) -> float:
+    """Weighted sums over the columns of `box`, and the sum of their weights."""
+    first, last = inner_columns(box)
+    weights = 1e-30
+    for column in range(first, last, (last - first) // 48 + 1):
+        power, floor, known = picture.columns[column], picture.floor[column], picture.known[column]
+        # Columns in which others are loud say least about this burst.
+        ours = total = single(1e-30)
+        for k in range(box.low, box.high + 1):
+            ours += max(power[k] - known[k], single(0))
+        for k in range(len(excess)):
+            total += power[k]
+        weight = (ours / total) ** 2
+        weights += weight
+        for k in range(len(excess)):
+            excess[k] += weight * (power[k] - floor[k] - known[k])
+            background[k] += weight * (floor[k] + known[k])
+    return weights
 
 
 @kernel
@@ -85,7 +88,7 @@ def band_around(
     return low, high
 
 
-@kernel
+@bare_kernel
 def _walk(
     level: Floats,
     is_in: Flags,
@@ -110,7 +113,7 @@ def _walk(
     return edge
 
 
-@kernel
+@bare_kernel
 def _bridge(
     gains: Floats, is_hidden: Flags, edge: int, step: int, is_wide: bool, bin_hz: float
 ) -> int:

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, Integers, Records, kernel, single
+from rffid.arrays import Floats, Integers, Records, bare_kernel, kernel, single
 from rffid.drone.frequency_edges import EDGE, band_around, spectrum_of
 from rffid.drone.picture import Box, Picture, inner_columns
 from rffid.drone.spectrogram import COLUMN
@@ -98,7 +98,7 @@ def _seeds(picture: Picture) -> Integers:
     return np.asarray(seeds[np.argsort(strengths[:found])])
 
 
-@kernel
+@bare_kernel
 def _is_peak(values: Floats, k: int) -> bool:
     for other in range(max(k - 2, 0), min(k + 3, len(values))):
         if values[other] > values[k]:
@@ -106,7 +106,7 @@ def _is_peak(values: Floats, k: int) -> bool:
     return True
 
 
-@kernel
+@bare_kernel
 def _is_seed(picture: Picture, first: int, k: int, scale: int) -> bool:
     length, floors, knowns = _SEED_SCALES[scale]
     over = 0.0
@@ -182,7 +182,7 @@ def _skirts(picture: Picture, box: Box, excess: Floats) -> tuple[Floats, Floats]
     return skirts, splatter
 
 
-@kernel
+@bare_kernel
 def _account_for(known: Floats, box: Box, skirts: Floats, splatter: Floats) -> None:
     first, last = box.start // COLUMN, (box.stop - 1) // COLUMN
     for column in range(

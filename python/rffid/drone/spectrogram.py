@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rffid.arrays import Floats, Samples, kernel, single
-from rffid.fourier import Transform, transformed
+from rffid.arrays import Floats, Samples, bare_kernel, kernel, single
+from rffid.fourier import Transform, execute
 from rffid.levels import low_quantile
 
 COLUMN = 8
@@ -27,6 +27,8 @@ class Spectrogram(NamedTuple):
 
     taper: Floats  # for the I and Q values of a whole column
     transform: Transform
+    tapered: Floats  # its input and its output, as I and Q values
+    spectra: Floats
     estimates: Floats  # of the floor, from the latest step back; infinite until there is one
     floor: Floats
 
@@ -37,32 +39,29 @@ class Spectrogram(NamedTuple):
         signs = 1 - 2 * (np.arange(bins) % 2)
         taper = np.tile(np.repeat(signs * window / np.linalg.norm(window), 2), COLUMN)
         estimates = np.full((_FLOOR_STEPS, bins), np.inf, np.float32)
-        return cls(
-            taper.astype(np.float32),
-            Transform.of(COLUMN, bins),
-            estimates,
-            np.ones(bins, np.float32),
-        )
+        transform, floor = Transform.of(COLUMN, bins), np.ones(bins, np.float32)
+        tapered, spectra = (each.ravel().view(np.float32) for each in transform[1:])
+        return cls(taper.astype(np.float32), transform, tapered, spectra, estimates, floor)
 
     @property
     def noise_power(self) -> float | None:
         return float(self.floor.mean()) if self.estimates[0, 0] < np.inf else None
 
 
-@kernel
+@bare_kernel
 def add_column(spectrogram: Spectrogram, samples: Samples, power: Floats, column: Floats) -> None:
-    """Fill `power`, by frame and bin, and its mean."""
-    parts, taper = samples.view(np.float32), spectrogram.taper
-    tapered = spectrogram.transform.input.ravel().view(np.float32)
+    """Fill `power`, with its frames end to end, and their mean."""
+    parts, taper, tapered = samples.view(np.float32), spectrogram.taper, spectrogram.tapered
     for n in range(len(taper)):
         tapered[n] = parts[n] * taper[n]
-    parts, cells = transformed(spectrogram.transform).ravel().view(np.float32), power.ravel()
-    for n in range(len(cells)):
-        cells[n] = parts[2 * n] * parts[2 * n] + parts[2 * n + 1] * parts[2 * n + 1]
+    execute(spectrogram.transform)
+    parts = spectrogram.spectra
+    for n in range(len(power)):
+        power[n] = parts[2 * n] * parts[2 * n] + parts[2 * n + 1] * parts[2 * n + 1]
     for k in range(len(column)):
         total = single(0)
         for frame in range(COLUMN):
-            total += power[frame, k]
+            total += power[np.uint64(frame * len(column) + k)]
         column[k] = total * single(1 / COLUMN)
 
 

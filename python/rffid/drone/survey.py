@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rffid.arrays import Floats, Records, Samples, kernel
+from rffid.arrays import Floats, Records, Samples, bare_kernel, kernel
 from rffid.drone.picture import Picture
 from rffid.drone.regions import find_regions
 from rffid.drone.spectrogram import COLUMN, Spectrogram, add_column, bins_for, update_floor
@@ -99,13 +99,25 @@ def _fill(
     known: Floats,
     floors: Floats,
 ) -> None:
-    """A column at a time, which stays in the nearest cache."""
-    dc, given = median_dc(step), step.reshape(samples.shape)
-    for row in range(len(samples)):
-        centre(given[row], dc, samples[row])
-        add_column(spectrogram, samples[row], power[row], columns[row])
+    given, cells = step.reshape(samples.shape), power.reshape(samples.shape)
+    _add_columns(spectrogram, given, median_dc(step), samples, cells, columns)
     update_floor(spectrogram, power.reshape(-1, power.shape[2]), is_whole)
     known[:] = 0
     for row in range(len(floors)):
         for k in range(floors.shape[1]):
             floors[row, k] = spectrogram.floor[k]
+
+
+@bare_kernel
+def _add_columns(
+    spectrogram: Spectrogram,
+    given: Samples,
+    dc: complex,
+    samples: Samples,
+    power: Floats,
+    columns: Floats,
+) -> None:
+    """One at a time, which stays in the nearest cache."""
+    for row in range(len(samples)):
+        centre(given[row], dc, samples[row])
+        add_column(spectrogram, samples[row], power[row], columns[row])

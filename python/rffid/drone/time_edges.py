@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, Samples, kernel, single
+from rffid.arrays import Floats, Samples, bare_kernel, kernel, single
 from rffid.drone.picture import Box, Picture
 from rffid.drone.spectrogram import COLUMN
 
@@ -63,7 +63,7 @@ def extend(
     return best, beyond, True
 
 
-@kernel
+@bare_kernel
 def _beside(power: Floats, floor: Floats, column: int, band: Box) -> float:
     """The power of whatever lies on both sides of a narrow band, and so under it too."""
     least, bins = np.inf, power.shape[1]
@@ -96,7 +96,7 @@ def _evidence_line(on: float, freedom: float) -> tuple[float, float]:
     return freedom * (1 / off - 1 / on), freedom * math.log(on / off) + 0.05
 
 
-@kernel
+@bare_kernel
 def _level(weights: Floats, row: int, power: Floats, first: int, most: float) -> float:
     """The weighted sum of `power` from `first`. No bin counts for over `most` above noise."""
     total, noise = single(0), single(4 / weights.shape[1])

@@ -30,7 +30,8 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
         front_end_version=1,
         denoise=denoise,
         thresholds={"match": 0.0, "mismatch": min(float(genuine.quantile(_FALSE_MISMATCH)), 0)},
-        trained_on=f"{len(training) * UNITS} simulated transponders at {len(training)} simulated receivers",
+        trained_on=f"{len(training) * UNITS} simulated transponders "
+        f"at {len(training)} simulated receivers",
     )
     export(network, {"features": validation[0].flatten(0, 1).nan_to_num()}, OUTPUTS, card, path)
 
