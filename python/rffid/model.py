@@ -119,10 +119,17 @@ class Model:
         self._is_batched = not batches
 
     def _check_outputs(self) -> None:
-        shapes = {each.name: each.shape[1:] for each in self._session.get_outputs()}
-        self.outputs = [name for name in _OUTPUTS if name in shapes]
-        if "logits" not in shapes and "embedding" not in shapes:
+        """By a trial, since exporters often leave an output's size unstated."""
+        names = {each.name for each in self._session.get_outputs()}
+        self.outputs = [name for name in _OUTPUTS if name in names]
+        if not names & {"logits", "embedding"}:
             raise InputError("it has no output named logits or embedding")
+        wanted = self.card.front.shapes.items()
+        try:
+            tried = self.compute({name: np.ones((1, *shape), np.float32) for name, shape in wanted})
+            shapes = {name: list(each.shape[1:]) for name, each in tried.items()}
+        except Exception as error:
+            raise InputError(f"it fails when run: {error}") from error
         if shapes.get("logits", [len(self.card.labels)]) != [len(self.card.labels)]:
             raise InputError(f"its logits don't fit its {len(self.card.labels)} labels")
         for name in {"variance", "lasting"} & shapes.keys():
