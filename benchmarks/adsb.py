@@ -6,7 +6,7 @@ import itertools
 import os
 import subprocess
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -87,7 +87,8 @@ def real(args, rng):
     frames, by_address = frames_in([samples], 2e6), defaultdict(list)
     for frame in frames:
         by_address[frame.fields["message"][1:4].hex().upper()].append(frame)
-    thresholds = model().card.thresholds
+    reporter, thresholds = FrameReporter(model()), model().card.thresholds
+    print("Verdicts:", dict(Counter(reporter.report(each)[0]["verdict"] for each in frames)))
     for own, other in (("7C4EE8", "7C6A57"), ("7C6A57", "7C4EE8")):
         teachers = clean(by_address[own])[:LEARNING_FRAMES]
         template, taught_at = Template.of(prints(teachers)), teachers[-1].fields["sample"]
@@ -185,7 +186,7 @@ def _one_sky(job):
     for _ in range(10):
         alerts = alerts_in(by_turns(ghosts_of_one_radio(rng, 5), 20))
         reported.append(sum(each["reason"] == "shared_fingerprint" for each in alerts))
-    return len(alerts_in(crowd)), reported
+    return [each["reason"] for each in alerts_in(crowd)], reported
 
 
 def ghosts(args, rng):
@@ -193,10 +194,11 @@ def ghosts(args, rng):
     with ProcessPoolExecutor() as pool:
         for rate in RATES:
             jobs = [(rate, seed) for seed in rng.integers(1 << 62, size=args.count // 20)]
-            false, reported = map(np.array, zip(*pool.map(_one_sky, jobs), strict=True))
+            skies, reported = zip(*pool.map(_one_sky, jobs), strict=True)
+            false, reported = dict(Counter(itertools.chain(*skies))), np.array(reported)
             print(
                 f"{rate / 1e6:g} MS/s: all five within 20 frames each for {np.sum(reported == 5)} "
-                f"of {reported.size} radios; {false.sum()} alerts in {len(false)} genuine skies",
+                f"of {reported.size} radios; alerts in {len(skies)} genuine skies: {false}",
                 flush=True,
             )
 

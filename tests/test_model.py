@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ from rffid.adsb.front_end import FEATURES
 from rffid.card import Card
 from rffid.denoise import Denoiser
 from rffid.errors import InputError
+from rffid.front_ends import FRONT_ENDS
+from rffid.gallery import Gallery
 from rffid.model import Model
-from support import events_from, frames_in, of_type, read_all, rffid
+from support import ROOT, events_from, frames_in, of_type, read_all, rffid
 
 onnx = pytest.importorskip("onnx")
 
@@ -121,3 +124,13 @@ def test_a_model_from_elsewhere_runs_once_annotated(tmp_path, frame, shape):
     assert rffid(*command, "--labels", "a", "b").returncode == 0
     (result,) = Model(out).infer([frame])
     assert (result.fields["label"], result.fields["confidence"]) == ("b", pytest.approx(0.8))
+
+
+@pytest.mark.parametrize("key", FRONT_ENDS)
+def test_a_released_front_end_computes_what_it_did(tmp_path, key):
+    gallery = Gallery(shutil.copy(ROOT / "tests/released/gallery-1.sqlite", tmp_path))
+    bursts = gallery.bursts(gallery.entries(key[0])[0].key)[:2]
+    settings = {"rate": 8e6, "length": 200} if key[1] == "iq" else {}
+    with np.load(ROOT / "tests/released/front-ends.npz") as released:
+        for name, values in FRONT_ENDS[key](**settings).prepare(bursts).items():
+            assert values == pytest.approx(released[f"{key} {name}"], rel=1e-3, abs=2e-3)
