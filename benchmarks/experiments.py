@@ -113,9 +113,10 @@ class Experiment:
         print("\n| Method |", " | ".join([*tests, *more]), "|")
         print("|---|" + "--:|" * (len(tests) + len(more)))
         for name, row in rows.items():
-            cells = [f"{1 - row[test] / len(self.tests[test]):.2%} ({row[test]})" for test in tests]
+            shares = {test: 100 - 100 * row[test] / len(self.tests[test]) for test in tests}
+            cells = [f"{shares[test]:.2f} % ({row[test]})" for test in tests]
             cells += [str(column(name, row) or "") for column in more.values()]
-            print(f"| {name} |", " | ".join(cells).replace("%", " %"), "|")
+            print(f"| {name} |", " | ".join(cells), "|")
 
 
 def budget(name, row):

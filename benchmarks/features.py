@@ -24,6 +24,10 @@ finder, model, file = FrameFinder(2.4e6), Model.for_receiver("adsb", None), open
 while len(chunk := fromfile(file, "c8", 1 << 20)):
     model.infer(finder.push(chunk))
 """
+WATCHED = """
+rffid dashboard "$1" --listen 127.0.0.1:18090 &
+rffid adsb "$0" --rate 2.4M --zmq "$1" --wait-for 1 && kill $!
+"""
 
 
 def jobs(folder, times, scenes):
@@ -53,6 +57,10 @@ def jobs(folder, times, scenes):
     adsb = "rffid", "adsb", raw["cf32"], "--rate", "2.4M", "--json"
     yield "`adsb --gallery`", [*adsb, "--gallery", folder / "gallery"]
     yield "`adsb --record`", [*adsb, "--record", folder / "bursts"]
+    yield (
+        "`adsb` to `dashboard`, losing nothing",
+        ["sh", "-c", WATCHED, raw["cf32"], f"ipc://{folder}/events"],
+    )
     compiled = folder / "other_blocks.py"
     timed(["rffid", "grc", ROOT / "tests/other_blocks.grc", "--compile", folder])
     yield (

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyfftw
@@ -18,7 +18,9 @@ _FFTW.fftwf_plan_many_dft.restype = ctypes.c_ssize_t
 _ESTIMATE = 1 << 6  # a measured plan would differ between runs, and so would its rounding
 
 binding.add_symbol("rffid_fft", ctypes.cast(_FFTW.fftwf_execute_dft, ctypes.c_void_p).value)
-_execute = types.ExternalFunction("rffid_fft", types.void(types.intp, types.uintp, types.uintp))
+_execute: Any = types.ExternalFunction(
+    "rffid_fft", types.void(types.intp, types.uintp, types.uintp)
+)
 
 
 class Transform(NamedTuple):

@@ -38,7 +38,7 @@ def measure_carrier(
         goes_on = single(chips[min(chip + 1, len(chips) - 1)] * (chip + 1 < len(chips)))
         for n in range(first, end):
             turn += samples[n + lag] * samples[n].conjugate() * max(goes_on, single(n + lag < end))
-    offset = cmath.phase(turn) / (2 * math.pi) * per_chip / lag
+    offset = float(cmath.phase(turn) / (2 * math.pi) * per_chip / lag)
 
     values, sums = derotated(samples, offset / per_chip), np.zeros(len(chips), np.complex64)
     for chip in pulses:
@@ -57,7 +57,7 @@ def measure_carrier(
         for apart in (4, 12, 36, 100):
             residual += cmath.phase(_step(sums, apart, residual)) / (2 * math.pi * apart)
         offset += residual
-    return float(offset), coherence, power / max(count, 1)
+    return offset, coherence, power / max(count, 1)
 
 
 @kernel

@@ -92,5 +92,5 @@ def _has_likes(
 @brief_kernel
 def _odds(one: int, other: int, prints: Floats, cfos_hz: Floats) -> float:
     """An SDR can give each ghost its own carrier offset, so that only weighs against."""
-    is_apart = abs(cfos_hz[one] - cfos_hz[other]) > _SAME_CARRIER_HZ
+    is_apart: bool = abs(cfos_hz[one] - cfos_hz[other]) > _SAME_CARRIER_HZ
     return likeness(prints[one], prints[other]) - _OTHER_CARRIER_NATS * is_apart

@@ -69,8 +69,8 @@ class BurstFinder:
         rate, regions = self._rate, ended.regions[ended.regions["start"].argsort(kind="stable")]
         cuts = _cuts(self._resamplers, regions, ended.samples, self._survey.bins, rate)
         return [
-            burst_of(cut, ended.origin + start, *rest, rate, self._freq)
-            for cut, start, *rest in cuts
+            burst_of(cut, ended.origin + start, length, power, floor, rate, self._freq)
+            for cut, start, length, power, floor in cuts
         ]
 
 

@@ -10,7 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from rffid.arrays import Floats, Integers, Samples, double, kernel, single
+from rffid.arrays import Flags, Floats, Integers, Samples, double, kernel, single
 from rffid.burst import Burst, end_to_end
 from rffid.drone.downmix import LEAD
 from rffid.drone.front_end import turns_of
@@ -115,7 +115,7 @@ def _tones(steps: Floats) -> tuple[float, float, float]:
 
 
 @kernel
-def _sum(values: Floats) -> float:
+def _sum(values: Floats | Flags) -> float:
     total = 0.0
     for n in range(len(values)):
         total += values[n]

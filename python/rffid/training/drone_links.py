@@ -33,8 +33,8 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
     checks, answers = map(torch.from_numpy, drone_bursts.simulate_sites(held_out, denoise))
     link = links.fit(features, labels, epochs)
     threshold = links.calibrate(link, checks, answers)
-    accuracy = (links.classify(link, checks, threshold)[1] == answers).float().mean()
-    print(f"validation accuracy {accuracy:.2%}, naming from confidence {threshold}")
+    accuracy = (links.classify(link, checks)[1] == answers).float().mean()
+    print(f"validation accuracy {accuracy:.2%}; it will name from confidence {threshold}")
 
     models = sites * 8 // 9
     fleet = torch.from_numpy(

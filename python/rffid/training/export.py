@@ -9,12 +9,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
+from torch.onnx.utils import register_custom_op_symbolic
 
 from rffid.card import METADATA_KEY, Card
 from rffid.errors import RunError
 
 _OPSET = 18
-torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), _OPSET)
+register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), _OPSET)
 
 
 def export(
