@@ -14,7 +14,8 @@ from rffid.iq.recording import Capture, Recording
 
 from ._stream_sink import WORK_DONE
 
-_BUFFER = 1 << 21  # samples: few, large calls into Python
+_BUFFER = 1 << 22  # samples: few, large calls into Python
+_AGAIN = pmt.intern("again")
 
 
 class recording_source(gr.sync_block):
@@ -35,6 +36,8 @@ class recording_source(gr.sync_block):
         self._started = 0.0
         self._log = gr.logger(self.name())
         self.set_min_output_buffer(0, _BUFFER)
+        self.message_port_register_in(_AGAIN)
+        self.set_msg_handler(_AGAIN, self._wake)
 
     def start(self) -> bool:
         self._started = time.monotonic()
@@ -56,7 +59,13 @@ class recording_source(gr.sync_block):
         if count == 0:
             self.recording.reader.close()
             return WORK_DONE
+        if count is None:
+            # The scheduler rests a source that gives nothing, unless a message wakes it.
+            self._post(_AGAIN, pmt.PMT_NIL)
         return count or 0
+
+    def _wake(self, message: object) -> None:
+        """Its arrival has done that."""
 
     def _tag(self, capture: Capture) -> None:
         for key, value in capture.tags(self.recording.rate).items():

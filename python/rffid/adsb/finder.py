@@ -3,8 +3,6 @@
 import math
 from collections import OrderedDict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from operator import attrgetter
 
 from rffid.adsb.mode_s import ALL_CALL, CARRIER_HZ, SQUITTER_FORMATS
@@ -19,7 +17,6 @@ LOWEST_RATE, HIGHEST_RATE = 2e6, 61.44e6
 # A repair less likely than this passes only for an address that was heard clean.
 _STRANGER_PROBABILITY = 0.02
 _TRUST_S = 60
-_WINDOWS_AT_ONCE = 16  # for one thread
 _BY_PLACE = attrgetter("first", "is_uncovered")
 _INTERROGATORS = 80  # codes that a radar may overlay on an all-call reply's parity
 
@@ -79,33 +76,17 @@ class FrameFinder:
         self._trusted = trusted or Trusted()
         self._trusted.start_stretch()
         self._latest = (-math.inf, b"")
-        self._searchers = ThreadPoolExecutor(2)
 
     def push(self, samples: Samples) -> list[Burst]:
         return list(self._frames_in(self._windows.push(samples)))
 
     def flush(self) -> list[Burst]:
-        self._searchers.shutdown()
         return list(self._frames_in(self._windows.flush()))
 
-    def _searched(
-        self, spans: Iterable[tuple[int, Samples]]
-    ) -> Iterable[tuple[int, list[Candidate]]]:
-        """Windows don't depend on each other, so two threads share those of a long span."""
-        plan = self._plan
-        step, context = _WINDOWS_AT_ONCE * plan.step, plan.before + plan.after
-        for origin, span in spans:
-            is_snippet = origin < 0 and len(span) < 4 * plan.after
-            firsts = range(0, len(span) - context, step)
-            parts = [span[first : first + step + context] for first in firsts]
-            each = self._searchers.map if len(parts) > 1 else map
-            results = each(partial(search, plan=plan, is_snippet=is_snippet), parts)
-            for first, (candidates, noise_power) in zip(firsts, results, strict=True):
-                self.noise_power = noise_power
-                yield origin + first, candidates
-
     def _frames_in(self, spans: Iterable[tuple[int, Samples]]) -> Iterable[Burst]:
-        for origin, candidates in self._searched(spans):
+        for origin, span in spans:
+            is_snippet = origin < 0 and len(span) < 4 * self._plan.after
+            candidates, self.noise_power = search(span, self._plan, is_snippet)
             for each in sorted(candidates, key=_BY_PLACE):
                 edge, message = origin + each.first + each.onset, each.octets.tobytes()
                 address = _address_of(message, each.remainder)
