@@ -26,7 +26,7 @@ while len(chunk := fromfile(file, "c8", 1 << 20)):
 """
 WATCHED = """
 rffid dashboard "$1" --listen 127.0.0.1:18090 &
-rffid adsb "$0" --rate 2.4M --zmq "$1" --wait-for 1 && kill $!
+rffid adsb "$0" --rate 2.4M --zmq "$1" --wait-for 1 && kill $! && wait
 """
 
 
