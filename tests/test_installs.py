@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -39,8 +40,7 @@ def clone(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def python(tmp_path):
+def new_python(tmp_path):
     """A new environment that borrows our dependencies, but not our editable install."""
     call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", tmp_path / "env")
     (site,) = tmp_path.glob("env/lib/python3.*/site-packages")
@@ -59,18 +59,22 @@ def assert_works(command, folder):
     assert "afhds" in report
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_pip(clone, python, tmp_path, kind):
-    package = f"git+file://{clone}"
-    if kind == "wheel":
-        call(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
-        (package,) = tmp_path.glob("*.whl")
+def by_wheel(clone, python, tmp_path):
+    call(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+    by_pip(*tmp_path.glob("*.whl"), python, tmp_path)
+
+
+def by_git(clone, python, tmp_path):
+    by_pip(f"git+file://{clone}", python, tmp_path)
+
+
+def by_pip(package, python, tmp_path):
     call(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", package)
     assert not list(tmp_path.glob("env/lib/*/site-packages/gnuradio/__init__.*"))
     assert_works(python.with_name("rffid"), tmp_path)
 
 
-def test_cmake(clone, python, tmp_path):
+def by_cmake(clone, python, tmp_path):
     build, prefix = tmp_path / "build", tmp_path / "prefix"
     call(
         "cmake",
@@ -87,6 +91,17 @@ def test_cmake(clone, python, tmp_path):
     assert "Total Tests: 1" in call("ctest", "--show-only", cwd=build)
     call("cmake", "--build", build, "--target", "uninstall")
     assert [path for path in prefix.rglob("*") if path.is_file()] == []
+
+
+def test_each_install_works(clone, tmp_path):
+    """Side by side, since each has to compile the kernels for itself."""
+
+    def install(way):
+        folder = tmp_path / way.__name__
+        way(clone, new_python(folder), folder)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(install, (by_wheel, by_git, by_cmake)))
 
 
 def test_the_doctor_names_what_is_broken(tmp_path):
