@@ -6,7 +6,7 @@ import torch
 
 from rffid.card import Card
 from rffid.denoise import Denoiser
-from rffid.training.adsb_fleet import UNITS, simulate_sites
+from rffid.training.adsb_fleet import UNITS, odd_message, simulate_sites
 from rffid.training.embedding import OUTPUTS, Embedder, fit, trials
 from rffid.training.export import export
 from rffid.training.recipe import rebuild
@@ -18,7 +18,7 @@ _FALSE_MISMATCH = 0.01  # of genuine frames, on validation data
 def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) -> None:
     torch.manual_seed(0)
     fleet = torch.from_numpy(simulate_sites(range(sites + max(sites // 20, 4)), denoise))
-    odd = simulate_sites(range(10**6, 10**6 + sites // 6), denoise, odd_bits=True)
+    odd = simulate_sites(range(10**6, 10**6 + sites // 6), denoise, odd_message)
     training, validation = torch.cat([fleet[:sites], torch.from_numpy(odd)]), fleet[sites:]
     network = Embedder(training, _WIDTH, _DIMENSIONS)
     fit(network, training, validation, epochs)

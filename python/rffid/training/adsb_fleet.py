@@ -25,25 +25,41 @@ UNITS, FRAMES = 6, 16  # per site, and per unit
 _SLOT_S = 170e-6
 _COMMON_RATES = (2e6, 2e6, 2.4e6, 2.4e6, 2.4e6, 4e6, 8e6, 8e6, 10e6, 20e6)
 
+MakeMessage = Callable[[Generator], bytes]
 
-def simulate_sites(seeds: range, denoise: Denoiser | None = None, odd_bits: bool = False) -> Floats:
+
+def any_message(rng: Generator) -> bytes:
+    """A new address each time, and bits from nearly all zeros to nearly all ones."""
+    bits = rng.random(80) < rng.uniform(0.05, 0.95)
+    return with_parity(bytes([rng.integers(0x88, 0x98)]) + np.packbits(bits).tobytes())
+
+
+def odd_message(rng: Generator) -> bytes:
+    """All zeros or all ones have no long pulses, and alternating bits no short ones."""
+    fill = rng.choice([0x00, 0xFF, 0x55, rng.integers(256)])
+    return with_parity(bytes([0x8D, *[fill] * 10]))
+
+
+def simulate_sites(
+    seeds: range, denoise: Denoiser | None = None, make_message: MakeMessage = any_message
+) -> Floats:
     """Features by site, unit and frame; NaN where a frame wasn't received.
 
-    With `odd_bits`, what isn't a flight's own message is one byte over and over.
+    `make_message` gives what isn't a flight's own message.
     """
     with ProcessPoolExecutor() as pool:
-        return np.stack(list(pool.map(partial(_site, denoise, odd_bits), seeds, chunksize=50)))
+        return np.stack(list(pool.map(partial(_site, denoise, make_message), seeds, chunksize=50)))
 
 
-def _site(denoise: Denoiser | None, odd_bits: bool, seed: int) -> Floats:
+def _site(denoise: Denoiser | None, make_message: MakeMessage, seed: int) -> Floats:
     features = np.full((UNITS * FRAMES, FEATURES), np.nan, np.float32)
-    for slot, frame in frames_at(seed, _odd_message if odd_bits else _any_message).items():
+    for slot, frame in frames_at(seed, make_message).items():
         if is_squitter(frame.fields["message"]):
             features[slot] = pulse_fit([denoise.burst(frame) if denoise else frame])
     return features.reshape(UNITS, FRAMES, FEATURES)
 
 
-def frames_at(seed: int, make_message: Callable[[Generator], bytes]) -> dict[int, Burst]:
+def frames_at(seed: int, make_message: MakeMessage) -> dict[int, Burst]:
     """One receiver, and units that share a carrier offset so that it can't name them."""
     rng = np.random.default_rng([1090, seed])
     rate = float(rng.choice(_COMMON_RATES))
@@ -66,7 +82,7 @@ def _frames_of(
     transponder: Transponder,
     first_slot: int,
     receiver: Receiver,
-    make_message: Callable[[Generator], bytes],
+    make_message: MakeMessage,
     rng: Generator,
 ) -> list[Emission]:
     emissions = []
@@ -92,15 +108,3 @@ def _frames_of(
                 Transponder.draw(rng).send(mode_ac_pulses(rng), *overlap, receiver, rng)
             )
     return emissions
-
-
-def _any_message(rng: Generator) -> bytes:
-    """A new address each time, and bits from nearly all zeros to nearly all ones."""
-    bits = rng.random(80) < rng.uniform(0.05, 0.95)
-    return with_parity(bytes([rng.integers(0x88, 0x98)]) + np.packbits(bits).tobytes())
-
-
-def _odd_message(rng: Generator) -> bytes:
-    """All zeros or all ones have no long pulses, and alternating bits no short ones."""
-    fill = rng.choice([0x00, 0xFF, 0x55, rng.integers(256)])
-    return with_parity(bytes([0x8D, *[fill] * 10]))
