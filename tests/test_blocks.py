@@ -131,6 +131,16 @@ def test_bad_messages_are_counted_and_logged_and_the_chain_goes_on(fingerprint, 
     assert "".join(capfd.readouterr()).count("skipped bad message") == 9
 
 
+def test_pdus_that_wait_in_a_queue_come_before_the_end(fingerprint):
+    chain = Chain(frames(1), fingerprint, Slow())
+    note = pmt.cons(pmt.make_dict(), pmt.init_u8vector(15, list(b'{"type":"note"}')))
+    for _ in range(500):
+        chain.stages[-1].to_basic_block()._post(pmt.intern("in"), note)
+    chain.run()
+    assert len(of_type(chain.events, "note")) == 500
+    assert chain.events[-1]["final"]
+
+
 def test_time_follows_tags_and_no_frame_spans_a_gap(fingerprint):
     def clock(offset, seconds):
         value = pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(0.5))

@@ -22,6 +22,7 @@ from rffid.events import Event
 from ._pdu import Pmt, from_pdu, items_of, to_pdu
 
 IN, OUT = pmt.intern("in"), pmt.intern("out")
+_LAST_IN_QUEUE = pmt.intern("rffid:last_in_queue")
 
 _LOGGED_ERRORS = 10  # then one in a thousand
 
@@ -96,10 +97,20 @@ class PduBlock(gr.basic_block):
         self.failure: Exception | None = None  # what ends the whole run
         self.output = Output(self)
         self._lock = threading.Lock()
+        self._caught_up, self._has_stopped = threading.Event(), False
         self._log = gr.logger(name)
         self.message_port_register_in(IN)
         self.set_msg_handler(IN, self._receive_pdu)
         _blocks.add(self)
+
+    def start(self) -> bool:
+        self._has_stopped = False
+        return True
+
+    def stop(self) -> bool:
+        self._has_stopped = True
+        self._caught_up.set()
+        return True
 
     def handle(self, item: Any) -> Iterable[Any]:
         """What one burst or event gives rise to."""
@@ -133,10 +144,22 @@ class PduBlock(gr.basic_block):
             self.output.send(self.handle_batch(items))
 
     def receive_tick(self, status: Event) -> None:
+        if status["final"]:
+            self._catch_up()
         with self._lock:
             status = status | {"errors": status["errors"] + self.errors}
             self.output.send(self.gather(self.handle_tick, [status]))
             self.output.tick(status)
 
+    def _catch_up(self) -> None:
+        """Waits for the PDUs in this block's queue, which a direct call would overtake."""
+        self._caught_up.clear()
+        if not self._has_stopped:
+            self._post(IN, _LAST_IN_QUEUE)
+            self._caught_up.wait()
+
     def _receive_pdu(self, message: Pmt) -> None:
-        self.receive(self.gather(lambda pdu: [from_pdu(pdu)], [message]))
+        if pmt.eq(message, _LAST_IN_QUEUE):
+            self._caught_up.set()
+        else:
+            self.receive(self.gather(lambda pdu: [from_pdu(pdu)], [message]))
