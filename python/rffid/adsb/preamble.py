@@ -7,7 +7,7 @@ from rffid.levels import low_quantile
 
 _CELL_CHIPS = 16
 # Noise alone averages 1.35 times its quietest cells, the weakest readable frame 2.
-_DATA_OVER_FLOOR = 1.65
+_DATA_OVER_FLOOR, _HALF_OVER_FLOOR = 1.65, 1.55
 
 
 @kernel
@@ -63,10 +63,11 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
     found, contrasts = np.empty(last - first), np.empty(-(-cell // 16) * 16, np.float32)
     count, best = 0, 0.0
     for index in range(first // cell, last // cell + 1):
-        data = 0.0
-        for later in range(2, 8):
-            data += levels[index + later] / 6
-        if data <= _DATA_OVER_FLOOR * floor:
+        early = (levels[index + 2] + levels[index + 3] + levels[index + 4]) / 3
+        late = (levels[index + 5] + levels[index + 6] + levels[index + 7]) / 3
+        data = (early + late) / 2
+        # Each half too, or the noise ahead of every strong frame would be searched.
+        if data <= _DATA_OVER_FLOOR * floor or min(early, late) <= _HALF_OVER_FLOOR * floor:
             continue
         begin = max(index * cell, first)
         _contrasts(envelope, begin, per_chip, single(data), single(floor), contrasts)
