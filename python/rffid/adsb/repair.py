@@ -15,6 +15,7 @@ from rffid.arrays import Floats, Integers, bare_kernel, kernel
 # No more than 1 / LEAST_PROBABILITY readings can be this likely, which bounds the
 # chance that a wrong one passes the 24-bit CRC.
 LEAST_PROBABILITY = 2e-4
+_MOST_NATS = -math.log(LEAST_PROBABILITY)
 _MOST_RUNS = 48
 _LONGEST_RUN = 24
 
@@ -28,9 +29,9 @@ def syndrome_of(bits: Integers) -> int:
 
 
 @kernel
-def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, Integers]:
+def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers, limit: float) -> tuple[Floats, Integers]:
     """The likeliest errors: their costs in nats, and their first bit, last bit and CRC."""
-    costs = np.full(_MOST_RUNS, -np.log(LEAST_PROBABILITY))
+    costs = np.full(_MOST_RUNS, limit)
     runs = np.zeros((_MOST_RUNS, 3), np.int64)
     count = 0
     for first in range(1, len(bits)):
@@ -60,38 +61,49 @@ def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers) -> tuple[Floats, 
 def repair(pull: Floats, bond: Floats, bits: Integers) -> tuple[int, float]:
     """Flip the likeliest runs that mend the CRC. Returns bits flipped and probability."""
     as_read = surprise(pull, bond, bits)
-    limit, best = -np.log(LEAST_PROBABILITY), 0
-    if not as_read < limit:
+    if not as_read < _MOST_NATS:
         return 0, 0.0
-    costs, runs = _cheapest_runs(pull, bond, bits)
-    # Each entry: the runs chosen (a bit mask), the next to try, the syndrome, the cost.
-    pending = [(0, 0, syndrome_of(bits), as_read)]
-    while pending:
-        chosen, following, syndrome, cost = pending.pop()
-        for run in range(following, len(costs)):
-            total = cost + costs[run]
-            if total >= limit:
-                break
-            if _touches(runs, chosen, run):
-                continue
-            if syndrome == runs[run, 2]:
-                limit, best = total, chosen | 1 << run
-            else:
-                pending.append((chosen | 1 << run, run + 1, syndrome ^ runs[run, 2], total))
+    costs, runs = _cheapest_runs(pull, bond, bits, _MOST_NATS - as_read)
+    best, cost = _cheapest_set(costs, runs, syndrome_of(bits), _MOST_NATS - as_read)
     flipped = 0
     for run in range(len(costs)):
         if best >> run & 1:
             for index in range(runs[run, 0], runs[run, 1] + 1):
                 bits[index] = -bits[index]
             flipped += runs[run, 1] + 1 - runs[run, 0]
-    return flipped, math.exp(-limit) if best else 0.0
+    return flipped, math.exp(-as_read - cost) if best else 0.0
 
 
-@bare_kernel
-def _touches(runs: Integers, chosen: int, run: int) -> bool:
-    """Whether `run` meets a chosen one: together they are another run, or none."""
-    for other in range(run):
-        apart = runs[other, 0] > runs[run, 1] + 1 or runs[run, 0] > runs[other, 1] + 1
-        if chosen >> other & 1 and not apart:
-            return True
-    return False
+@kernel
+def _cheapest_set(costs: Floats, runs: Integers, syndrome: int, limit: float) -> tuple[int, float]:
+    """The runs that give `syndrome` at the least cost under `limit`, as a bit mask."""
+    touching, best = _touching(runs), 0
+    # Depth first: at each depth, the run that is being tried and the cost before it.
+    tried, spent = np.zeros(len(costs) + 1, np.int64), np.zeros(len(costs) + 1)
+    depth = chosen = run = 0
+    while True:
+        if run < len(costs) and spent[depth] + costs[run] < limit:
+            if not chosen & touching[run]:
+                tried[depth], spent[depth + 1] = run, spent[depth] + costs[run]
+                depth, chosen, syndrome = depth + 1, chosen ^ 1 << run, syndrome ^ runs[run, 2]
+                if not syndrome:
+                    best, limit = chosen, spent[depth]
+        elif depth:
+            run = tried[depth - 1]
+            depth, chosen, syndrome = depth - 1, chosen ^ 1 << run, syndrome ^ runs[run, 2]
+        else:
+            return best, limit
+        run += 1
+
+
+@kernel
+def _touching(runs: Integers) -> Integers:
+    """A mask of the runs that each one meets: together they are another run, or none."""
+    masks = np.zeros(len(runs), np.int64)
+    for run in range(len(runs)):
+        mask = 0
+        for other in range(run):
+            meets = (runs[other, 0] <= runs[run, 1] + 1) & (runs[run, 0] <= runs[other, 1] + 1)
+            mask |= meets << other
+        masks[run] = mask
+    return masks

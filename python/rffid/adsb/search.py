@@ -91,18 +91,27 @@ def _in_window(
     plan: Plan,
 ) -> list[Candidate]:
     stride = 1 << plan.halvings
-    per_chip, found, busy_until = plan.per_chip / stride, [], 0.0
+    per_chip, found, busy = plan.per_chip / stride, [], (0.0, 0.0)
     # Windows overlap by two chips, so that a frame on the seam isn't missed by both.
     first = plan.before // stride - round(2 * per_chip)
     for start in find_preambles(envelope, per_chip, first, (len(raw) - plan.after) // stride):
-        if start < busy_until:
+        if busy[0] <= start < busy[1]:
             continue
         reading = _read(window, dc, envelope, start, plan)
         if reading.probability:
             found.append(_measured(raw, window, dc, noise, origin, reading, plan, flag(False)))
-            if reading.probability == 1 and reading.remainder == 0:
-                busy_until = reading.position + (16 * len(reading.octets) + 12) * per_chip
+            busy = _taken_by(reading, per_chip)
     return found
+
+
+@kernel
+def _taken_by(reading: Reading, per_chip: float) -> tuple[float, float]:
+    """Where no other readable frame can start."""
+    end = reading.position + (16 * len(reading.octets) + 12) * per_chip
+    if reading.probability == 1 and reading.remainder == 0:
+        return 0.0, end
+    # It may be a misreading of one that starts a little later, or have met one at its end.
+    return reading.position + PREAMBLE_CHIPS * per_chip, end - 2 * PREAMBLE_CHIPS * per_chip
 
 
 @kernel

@@ -36,6 +36,8 @@ _PREAMBLE = sum(_pulse(_OFFSETS - chip) for chip in np.flatnonzero(PREAMBLE)) - 
 # What the bit before a boundary, and the bit after it, add within a chip of it.
 _BEFORE = (_pulse(_OFFSETS + 1.5) - _pulse(_OFFSETS + 0.5))[: 2 * _STEPS] / 2
 _AFTER = (_pulse(_OFFSETS - 0.5) - _pulse(_OFFSETS - 1.5))[: 2 * _STEPS] / 2
+# What both add, by whether each is a 1.
+_BOTH = np.array([[one * _BEFORE + other * _AFTER for other in (-1, 1)] for one in (-1, 1)], "f4")
 
 
 class Fit(NamedTuple):
@@ -92,7 +94,8 @@ def weigh(envelope: Floats, fit: Fit, pull: Floats, bond: Floats) -> None:
         bit, row = _place((n - first) * steps_per_sample)
         before, after = fit.height * _BEFORE[row, 0], fit.height * _AFTER[row, 0]
         # Another reply's pulse then reads as doubt, not as a confident error.
-        level = min(envelope[n] - fit.middle, 0.7 * fit.height)
+        level = envelope[np.uint64(n)] - fit.middle
+        level = level if level < 0.7 * fit.height else 0.7 * fit.height
         if 0 < bit < len(pull) - 1:
             pull[bit] += level * before
             pull[bit + 1] += level * after
@@ -112,10 +115,10 @@ def likeliest(pull: Floats, bond: Floats, bits: Integers) -> None:
         lead = lead if lead < most else most  # min and max would also look for NaN
         lead = lead if lead > -most else -most
         leads[i] = lead = pull[i] + math.copysign(1, bond[i]) * lead
-    bit, onward = 0.0, 0.0
+    is_one, onward = True, 0.0
     for i in range(len(pull) - 1, -1, -1):
-        bit = math.copysign(1, leads[i] + onward * bit)
-        bits[i], onward = bit, bond[i]
+        is_one = (is_one & (leads[i] + onward >= 0)) | (~is_one & (leads[i] - onward >= 0))
+        bits[i], onward = 2 * is_one - 1, bond[i]
 
 
 @kernel
@@ -133,11 +136,17 @@ def refit(envelope: Floats, fit: Fit, bits: Integers) -> Fit:
     first = fit.position + (PREAMBLE_CHIPS + 0.5) * fit.per_chip
     for n in _span(first, (2 * len(bits) - 5) * fit.per_chip):
         bit, row = _place((n - first) * steps_per_sample)
-        before, after = bits[bit + 1], bits[bit + 2]
-        terms[0, count] = before * _BEFORE[row, 0] + after * _AFTER[row, 0]
-        terms[1, count] = before * _BEFORE[row, 1] + after * _AFTER[row, 1]
-        terms[2, count] = min(envelope[n] - fit.middle, 2 * fit.middle)
+        before, after = np.uint64(bits[bit + 1] > 0), np.uint64(bits[bit + 2] > 0)
+        terms[0, count], terms[1, count] = _BOTH[before, after, row, 0], _BOTH[before, after, row, 1]
+        level = envelope[np.uint64(n)] - fit.middle
+        terms[2, count] = level if level < 2 * fit.middle else 2 * fit.middle
         count += 1
+    return _solved(fit, terms, count)
+
+
+@bare_kernel
+def _solved(fit: Fit, terms: Floats, count: int) -> Fit:
+    """The least squares fit of the first two rows of `terms` to the third."""
     shape, slope, level = terms[0, :count], terms[1, :count], terms[2, :count]
     mean_shape, mean_slope, mean_level = _centre(shape), _centre(slope), _centre(level)
     shapes, slopes, mixed = _dot(shape, shape), _dot(slope, slope), _dot(shape, slope)
