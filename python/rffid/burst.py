@@ -50,6 +50,10 @@ class Finder(Protocol):
     @property
     def noise_power(self) -> float | None: ...
 
+    @property
+    def clipped(self) -> int:
+        """I and Q values at full scale, among those searched so far."""
+
     def push(self, samples: Samples) -> list[Burst]: ...
 
     def flush(self) -> list[Burst]: ...

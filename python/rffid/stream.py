@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from rffid.arrays import Samples
 from rffid.burst import Burst, Finder
 from rffid.events import rfc3339
-from rffid.levels import count_clipped
 from rffid.timeline import Stretch, Timeline
 
 Status = dict[str, Any]
@@ -40,7 +39,7 @@ class Stream:
         self._finder: Finder | None = make_finder(self._stretch.rate, self._stretch.freq)
         self._origin = self._position = 0  # of the finder's first sample, and of our next
         self._noise_power: float | None = None
-        self._clipped = 0
+        self._clipped = self._clipped_before = 0  # in all, and before this finder
         self._reported = _Reported(0, 0, 0, None)
         self._heard = 0
 
@@ -55,8 +54,8 @@ class Stream:
 
     def flush(self) -> list[Burst]:
         """The bursts that are pending, after which none is stitched to what came before."""
-        bursts = self._stamped(self._finder.flush()) if self._finder else []
-        self._finder = None
+        bursts = self._stamped(self._finder, self._finder.flush()) if self._finder else []
+        self._finder, self._clipped_before = None, self._clipped
         return bursts
 
     def status(self) -> Status:
@@ -101,7 +100,6 @@ class Stream:
         while len(samples):
             room = max(self._reported.samples + second - self._position, 1)
             part, samples = samples[:room], samples[room:]
-            self._clipped += count_clipped(part)
             usable = part[int(min(max(self._stretch.usable_from - self._position, 0), len(part))) :]
             self._position += len(part)
             if len(usable):
@@ -109,13 +107,14 @@ class Stream:
                     self._finder = self._make_finder(self._stretch.rate, self._stretch.freq)
                     self._origin = self._position - len(usable)
                 self._heard += len(usable)
-                yield from self._stamped(self._finder.push(usable))
+                yield from self._stamped(self._finder, self._finder.push(usable))
             if len(part) == room:
                 yield self.status()
 
-    def _stamped(self, bursts: list[Burst]) -> list[Burst]:
-        if self._finder and self._finder.noise_power is not None:
-            self._noise_power = self._finder.noise_power
+    def _stamped(self, finder: Finder, bursts: list[Burst]) -> list[Burst]:
+        self._clipped = self._clipped_before + finder.clipped
+        if (noise_power := finder.noise_power) is not None:
+            self._noise_power = noise_power
         for _, fields in bursts:
             fields["sample"] += self._origin
             if (time := self._stretch.time_at(fields["sample"])) is not None:

@@ -14,7 +14,6 @@ from rffid.drone.finder import BurstFinder
 from rffid.drone.front_end import modulation
 from rffid.drone.rhythm import beat_error, find_rhythm
 from rffid.drone.turn_on import turn_on
-from rffid.levels import count_clipped
 from rffid.prints import typical
 from rffid.template import Template
 
@@ -22,7 +21,6 @@ from rffid.template import Template
 def warm_up(receiver: str) -> None:
     chips = chips_of(with_parity(b"\x8d" + bytes(range(10))))
     samples = np.pad(np.repeat(chips, 2), 4000).astype(np.complex64)
-    count_clipped(samples)
     finder = FrameFinder(4e6) if receiver == "adsb" else BurstFinder(4e6)
     burst = (finder.push(samples) + finder.flush())[0]
     prints = np.ones((2, 3, 2), np.float32)

@@ -69,7 +69,7 @@ class FrameFinder:
     ) -> None:
         check_tuning(rate, freq)
         self.noise_power: float | None = None
-        self._rate = rate
+        self._rate, self.clipped = rate, 0
         self._off_centre_hz = freq - CARRIER_HZ if freq else 0.0
         self._plan = plan = Plan.for_stream(rate, self._off_centre_hz)
         self._windows = Windows(plan.step, plan.before, plan.after)
@@ -86,7 +86,8 @@ class FrameFinder:
     def _frames_in(self, spans: Iterable[tuple[int, Samples]]) -> Iterable[Burst]:
         for origin, span in spans:
             is_snippet = origin < 0 and len(span) < 4 * self._plan.after
-            candidates, self.noise_power = search(span, self._plan, is_snippet)
+            candidates, self.noise_power, clipped = search(span, self._plan, is_snippet)
+            self.clipped += clipped
             for each in sorted(candidates, key=_BY_PLACE):
                 edge, message = origin + each.first + each.onset, each.octets.tobytes()
                 address = _address_of(message, each.remainder)

@@ -11,7 +11,7 @@ from rffid.adsb.demod import Reading, first_look, no_reading, read_reply, read_s
 from rffid.adsb.mode_s import CHIP_RATE, FRAME_CHIPS, PREAMBLE_CHIPS, SQUITTER_FORMATS, chips_from
 from rffid.adsb.preamble import envelope_of, find_preambles
 from rffid.arrays import Floats, Integers, Samples, flag, kernel, phasors
-from rffid.levels import centre, clipped_share, quiet_level
+from rffid.levels import centre, clipped_share, count_clipped, quiet_level
 
 _MARGIN_CHIPS = 6  # kept on either side of a frame
 _CONTEXT_CHIPS = 16
@@ -62,12 +62,13 @@ class Candidate(NamedTuple):
 
 
 @kernel
-def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate], float]:
-    """The frames in each window of `span`, and the noise power in the last one."""
-    candidates, noise = [], 0.0
+def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate], float, int]:
+    """The frames in each window of `span`, the last one's noise power, and the clipped values."""
+    candidates, noise, clipped = [], 0.0, 0
     context = plan.before + plan.after
     for origin in range(0, len(span) - context, plan.step):
         raw = window = span[origin : origin + plan.step + context]
+        clipped += count_clipped(raw[plan.before : -plan.after])
         # In a snippet of a few frames, the only silence may be a preamble's own gaps.
         dc, noise = quiet_level(raw, plan.before // (4 if is_snippet else 1))
         if len(plan.mixer):
@@ -77,7 +78,7 @@ def search(span: Samples, plan: Plan, is_snippet: bool) -> tuple[list[Candidate]
             candidates.append(each)
             if _hides_another(each, envelope, noise, origin, plan):
                 candidates.extend(_under(each, raw, window, dc, noise, origin, plan))
-    return candidates, noise
+    return candidates, noise, clipped
 
 
 @kernel

@@ -1,11 +1,13 @@
 """Cuts one burst out of the stream: mixed to zero, filtered and decimated."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from pyfftw import next_fast_len
 
-from rffid.arrays import Floats, Samples, double, kernel, single
+from rffid.arrays import Floats, Samples, bare_kernel, double, kernel, single
+from rffid.drone.zoom import Zoom, spectrum_around
 from rffid.fourier import Transform, transformed
 
 LENGTH = 2048  # samples kept, at most
@@ -13,6 +15,8 @@ LEAD = 32  # of them, before the onset
 # The widest burst that each output rate takes. Wider ones keep their middle.
 RATES = ((0.6e6, 2e6), (3e6, 4e6), (np.inf, 16e6))
 _WIDEST_HZ = np.array([widest for widest, _ in RATES])
+_QUICK_LENGTHS = sorted({16 * next_fast_len(count) for count in range(LENGTH // 16, LENGTH // 11)})
+_RATE_ERROR = 2.5e-4  # that is as good as none
 _FLOOR_MARGIN = 1.15  # the floor is a minimum, and so reads low
 _BLUR_HZ = 0.6e6  # what the spectrogram may hide of a band, or add to it
 
@@ -32,11 +36,12 @@ class Cut(NamedTuple):
 class Resampler(NamedTuple):
     """Moves a stretch of the spectrum to zero and to another rate."""
 
-    forward: Transform
+    zoom: Zoom
     back: Transform
     bin_hz: float
     rate: float
-    lead: int  # at the stream's rate
+    length: int  # at the stream's rate, like the next
+    lead: int
 
 
 Resamplers = tuple[Resampler, ...]
@@ -44,12 +49,24 @@ Resamplers = tuple[Resampler, ...]
 
 def resamplers_for(rate: float) -> Resamplers:
     def to(wanted: float) -> Resampler:
-        bin_hz = rate / (length := next_fast_len(round(LENGTH * rate / wanted)))
-        kept = round(wanted / bin_hz)
-        transforms = Transform.of(length), Transform.of(kept, inverse=True)
-        return Resampler(*transforms, bin_hz, bin_hz * kept, round(LEAD * length / kept))
+        decimation, bins, kept = _sizes_for(rate / wanted)
+        length = bins * decimation
+        bin_hz, lead = rate / length, round(LEAD * length / kept)
+        zoom, back = Zoom.of(decimation, bins), Transform.of(kept, inverse=True)
+        return Resampler(zoom, back, bin_hz, bin_hz * kept, length, lead)
 
     return tuple(to(wanted) for _, wanted in RATES)
+
+
+def _sizes_for(ratio: float) -> tuple[int, int, int]:
+    """A decimation and two FFTs' lengths. An odd one, or one with a large factor, is slow."""
+    most = max(int(ratio / 2 + 1e-3), 1)
+    sizes = [
+        (decimation, 8 * next_fast_len(round(kept * ratio / decimation / 8)), kept)
+        for decimation in range(most, math.ceil(0.75 * most) - 1, -1)
+        for kept in _QUICK_LENGTHS
+    ]
+    return min(sizes, key=lambda s: max(abs(s[0] * s[1] / s[2] / ratio - 1), _RATE_ERROR))
 
 
 @kernel
@@ -65,21 +82,21 @@ def cut_out(
     """`noise` is the stream's variance near the band, which is roughly given."""
     offset, bandwidth = (low_hz + high_hz) / 2, high_hz - low_hz
     choice = _choice_for(bandwidth - _BLUR_HZ / 2)
-    spectrum = _spectrum(resamplers[choice], stream, start, stop)
+    first, spectrum = _spectrum(resamplers[choice], stream, start, stop, offset)
     if choice < len(resamplers) - 1:
         # A narrow burst is a few bins of the spectrogram, and far more of this.
-        bin_hz = resamplers[choice].bin_hz
-        heard = min(stop - start + 2 * resamplers[choice].lead, len(spectrum))
-        first, last = int((low_hz - _BLUR_HZ) / bin_hz), int((high_hz + _BLUR_HZ) / bin_hz)
-        low, high = _occupied(spectrum, first, last, _FLOOR_MARGIN * noise * heard)
-        offset, bandwidth = (low + high) / 2 * bin_hz, (high - low) * bin_hz
+        _, _, bin_hz, _, length, lead = resamplers[choice]
+        begin = max(int((low_hz - _BLUR_HZ) / bin_hz), first)
+        near = spectrum[begin - first : int((high_hz + _BLUR_HZ) / bin_hz) - first]
+        low, high = _occupied(near, _FLOOR_MARGIN * noise * min(stop - start + 2 * lead, length))
+        offset, bandwidth = (begin + (low + high) / 2) * bin_hz, (high - low) * bin_hz
         if _choice_for(bandwidth) != choice:
             choice = _choice_for(bandwidth)
-            spectrum = _spectrum(resamplers[choice], stream, start, stop)
-    forward, back, bin_hz, rate, _ = resamplers[choice]
+            first, spectrum = _spectrum(resamplers[choice], stream, start, stop, offset)
+    _, back, bin_hz, rate, length, _ = resamplers[choice]
     half = min(passband_hz(bandwidth), rate) / 2 / bin_hz
-    _pass_band(spectrum, round(offset / bin_hz), half, back.input)
-    count = round((stop - start) * len(back.input) / len(forward.input)) + 2 * LEAD
+    _pass_band(spectrum, round(offset / bin_hz) - first, half, 1 / length, back.input)
+    count = round((stop - start) * len(back.input) / length) + 2 * LEAD
     return Cut(transformed(back)[: min(count, LENGTH)].copy(), rate, offset, bandwidth)
 
 
@@ -89,43 +106,43 @@ def _choice_for(bandwidth_hz: float) -> int:
 
 
 @kernel
-def _spectrum(resampler: Resampler, stream: Samples, start: int, stop: int) -> Samples:
-    buffer, lead = resampler.forward.input, resampler.lead
+def _spectrum(
+    resampler: Resampler, stream: Samples, start: int, stop: int, offset_hz: float
+) -> tuple[int, Samples]:
+    zoom, _, bin_hz, _, length, lead = resampler
     missing = max(lead - start, 0)
-    taken = stream[start - lead + missing : stop + lead][: len(buffer) - missing - lead]
     # The FFT is circular, so silence at the end keeps it from ringing into the onset.
-    buffer[:missing], buffer[missing + len(taken) :] = 0, 0
-    filled = buffer[missing:]
-    for n in range(len(taken)):
-        filled[n] = taken[n]
-    return transformed(resampler.forward)
+    taken = stream[start - lead + missing : stop + lead][: length - missing - lead]
+    return spectrum_around(zoom, taken, missing, round(offset_hz / bin_hz))
 
 
 @kernel
-def _occupied(spectrum: Samples, low: int, high: int, noise: float) -> tuple[float, float]:
-    """The bins, between `low` and `high`, that hold the middle 90 % of a burst's power."""
-    low, high = max(low, -len(spectrum) // 2), min(high, len(spectrum) // 2)
-    cumulative: Floats = np.empty(high - low)
+def _occupied(spectrum: Samples, noise: float) -> tuple[float, float]:
+    """The bins that hold the middle 90 % of a burst's power."""
+    cumulative: Floats = np.empty(len(spectrum))
     total = 0.0
-    for k in range(low, high):
+    for k in range(len(spectrum)):
         total += double(spectrum[k].real) ** 2 + double(spectrum[k].imag) ** 2 - noise
-        cumulative[k - low] = total
+        cumulative[k] = total
     if not total > 0:
-        return float(low), float(high)
+        return 0.0, float(len(spectrum))
     # Outward from the middle, so that noise in the tails can't stretch a weak burst.
-    first = last = int(np.argmax(cumulative >= total / 2))
+    first = 0
+    while cumulative[first] < total / 2:
+        first += 1
+    last = first
     while first and cumulative[first - 1] > 0.05 * total:
         first -= 1
     while last < len(cumulative) - 1 and cumulative[last] < 0.95 * total:
         last += 1
-    return low + first - 0.5, low + last + 0.5
+    return first - 0.5, last + 0.5
 
 
-@kernel
-def _pass_band(spectrum: Samples, centre: int, half: float, out: Samples) -> None:
+@bare_kernel
+def _pass_band(spectrum: Samples, centre: int, half: float, scale: float, out: Samples) -> None:
     """Copy the bins around `centre`, with soft edges so that the onset doesn't ring."""
     out[:] = 0
-    reach, nyquist = min(int(half), len(out) // 2 - 1), len(spectrum) // 2
-    for k in range(max(-reach, -nyquist - centre), min(reach + 1, nyquist - centre)):
-        gain = min((1 - abs(k) / (half + 1)) * 5, 1.0) / len(spectrum)
+    reach = min(int(half), len(out) // 2 - 1)
+    for k in range(max(-reach, -centre), min(reach + 1, len(spectrum) - centre)):
+        gain = min((1 - abs(k) / (half + 1)) * 5, 1.0) * scale
         out[k] = spectrum[centre + k] * single(gain)

@@ -41,6 +41,10 @@ class BurstFinder:
     def noise_power(self) -> float | None:
         return self._survey.noise_power
 
+    @property
+    def clipped(self) -> int:
+        return self._survey.clipped
+
     def push(self, samples: Samples) -> list[Burst]:
         survey, steps = self._survey, list[Samples]()
         for _, span in self._windows.push(samples):

@@ -9,7 +9,7 @@ from rffid.arrays import Floats, Records, Samples, bare_kernel, kernel
 from rffid.drone.picture import Picture
 from rffid.drone.regions import find_regions
 from rffid.drone.spectrogram import COLUMN, Spectrogram, add_column, bins_for, update_floor
-from rffid.levels import centre, median_dc
+from rffid.levels import centre, count_clipped, median_dc
 
 LONGEST_S = 16e-3  # anything longer is cut into pieces until it counts as the floor
 _SAMPLES_AT_ONCE = 1 << 20
@@ -40,7 +40,7 @@ class Survey:
         self._samples = np.empty((rows, self._column), np.complex64)
         self._power = np.empty((rows, COLUMN, self.bins), np.float32)
         self._columns, self._floor, self._known = np.empty((3, rows, self.bins), np.float32)
-        self._origin = self._first = self._end = 0
+        self._origin = self._first = self._end = self.clipped = 0
 
     @property
     def noise_power(self) -> float | None:
@@ -55,7 +55,10 @@ class Survey:
 
     def advance(self, step: Samples, is_final: bool = False) -> Ended | None:
         """Only a final step may be short."""
-        self._hold(step[: len(step) - len(step) % self._column])
+        whole = len(step) - len(step) % self._column
+        self._hold(step[:whole])
+        if is_final:
+            self.clipped += count_clipped(step[whole:])
         self._steps_to_wait -= 1
         if self._steps_to_wait > 0 and not is_final:
             return None
@@ -85,7 +88,7 @@ class Survey:
         # While looking ahead, the best floor so far holds for all that came before.
         floors = self._floor[0 if self._steps_to_wait > 0 else new.start : new.stop]
         rows = self._samples[new], self._power[new], self._columns[new], self._known[new]
-        _fill(self._spectrogram, step, len(step) == self.step, *rows, floors)
+        self.clipped += _fill(self._spectrogram, step, len(step) == self.step, *rows, floors)
 
 
 @kernel
@@ -98,7 +101,9 @@ def _fill(
     columns: Floats,
     known: Floats,
     floors: Floats,
-) -> None:
+) -> int:
+    """Returns the number of clipped values."""
+    clipped = count_clipped(step)
     given, cells = step.reshape(samples.shape), power.reshape(samples.shape)
     _add_columns(spectrogram, given, median_dc(step), samples, cells, columns)
     update_floor(spectrogram, power.reshape(-1, power.shape[2]), is_whole)
@@ -106,6 +111,7 @@ def _fill(
     for row in range(len(floors)):
         for k in range(floors.shape[1]):
             floors[row, k] = spectrogram.floor[k]
+    return clipped
 
 
 @bare_kernel
