@@ -59,7 +59,7 @@ def median_dc(samples: Samples) -> complex:
     return complex(np.median(means[0]), np.median(means[1]))
 
 
-@kernel
+@bare_kernel
 def count_clipped(samples: Samples) -> int:
     """I and Q values at full scale. Beyond it is a rescaled file, not a converter."""
     parts = samples.view(np.float32)

@@ -1,7 +1,8 @@
 """The stream stage that turns wideband samples into bursts."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from rffid.windows import Windows
 LOWEST_RATE, HIGHEST_RATE = 2e6, 100e6
 # Wi-Fi frames may follow each other closely. A narrower burst may dip that briefly itself.
 _WIFI_HZ, _SILENCE_S = 12e6, 0.8e-6
+_BATCH = 1 << 17  # samples: each hand-over between threads waits for the GIL
 _USABLE = 0.45  # of the rate, either side of the centre: radios roll off beyond it
 
 
@@ -35,7 +37,7 @@ class BurstFinder:
         self._rate, self._freq = rate, freq
         self._survey, self._resamplers = Survey(rate), resamplers_for(rate)
         self._windows = Windows(self._survey.step, 0, 0)
-        self._surveyor = ThreadPoolExecutor(1)
+        self._cutter = ThreadPoolExecutor(1)
 
     @property
     def noise_power(self) -> float | None:
@@ -46,35 +48,36 @@ class BurstFinder:
         return self._survey.clipped
 
     def push(self, samples: Samples) -> list[Burst]:
-        survey, steps = self._survey, list[Samples]()
-        for _, span in self._windows.push(samples):
-            # The span that joins two chunks would be overwritten by the end of this one.
-            is_safe = np.may_share_memory(span, samples)
-            steps += list((span if is_safe else span.copy()).reshape(-1, survey.step))
-        bursts: list[Burst] = []
-        for first in range(0, len(steps), survey.steps_at_once):
-            survey.make_room()
-            # Another thread surveys the next step while this one cuts out the last's bursts.
-            each = self._surveyor.map if len(steps) > 2 else map
-            for ended in each(survey.advance, steps[first : first + survey.steps_at_once]):
-                bursts += self._bursts(ended)
-        return bursts
+        survey, cutting, ended = self._survey, list[Future[list[Burst]]](), list[Ended]()
+        survey.make_room()
+        for batch in self._batches_in(samples):
+            if ended:  # another thread cuts these out while this one surveys on
+                cutting.append(self._cutter.submit(self._bursts, ended))
+            if survey.room < len(batch):
+                wait(cutting)
+                survey.make_room()
+            ended = survey.advance(batch)
+        return [burst for each in cutting for burst in each.result()] + self._bursts(ended)
 
     def flush(self) -> list[Burst]:
-        self._surveyor.shutdown()
+        self._cutter.shutdown()
         self._survey.make_room()
         _, rest = next(self._windows.flush(), (0, np.empty(0, np.complex64)))
-        ended = self._survey.advance(rest, is_final=True)
-        return self._bursts(ended)
+        return self._bursts(self._survey.advance(rest, is_final=True))
 
-    def _bursts(self, ended: Ended | None) -> list[Burst]:
-        if not (ended and len(ended.regions)):
-            return []
-        rate, regions = self._rate, ended.regions[ended.regions["start"].argsort(kind="stable")]
-        cuts = _cuts(self._resamplers, regions, ended.samples, self._survey.bins, rate)
+    def _batches_in(self, samples: Samples) -> Iterator[Samples]:
+        length = self._survey.step * (_BATCH // self._survey.step + 1)
+        for _, span in self._windows.push(samples):
+            yield from (span[at : at + length] for at in range(0, len(span), length))
+
+    def _bursts(self, ended: list[Ended]) -> list[Burst]:
+        rate = self._rate
         return [
-            burst_of(cut, ended.origin + start, length, power, floor, rate, self._freq)
-            for cut, start, length, power, floor in cuts
+            burst_of(cut, origin + start, length, power, floor, rate, self._freq)
+            for regions, samples, origin in ended
+            for cut, start, length, power, floor in _cuts(
+                self._resamplers, regions, samples, self._survey.bins, rate
+            )
         ]
 
 
@@ -84,7 +87,7 @@ def _cuts(
 ) -> list[tuple[Cut, int, int, float, float]]:
     """Each burst's cut, start, length and power, and the floor under it."""
     cuts, bin_hz = [], rate / bins
-    for region in regions:
+    for region in regions[np.argsort(regions["start"], kind="mergesort")]:
         start, stop = region["start"] * bins, region["stop"] * bins
         low_hz, high_hz = region["low"] * bin_hz - rate / 2, region["high"] * bin_hz - rate / 2
         power, floor, pieces = region["power"] / bins, region["floor"], [(0, stop - start)]

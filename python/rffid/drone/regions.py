@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rffid.arrays import Floats, Integers, Records, bare_kernel, kernel, single
+from rffid.arrays import Floats, Records, bare_kernel, kernel, single
 from rffid.drone.frequency_edges import EDGE, band_around, spectrum_of
 from rffid.drone.picture import Box, Picture, inner_columns
 from rffid.drone.spectrogram import COLUMN
@@ -30,6 +30,7 @@ REGION = np.dtype(
 # Columns averaged, and the multiples of the floor and of known bursts that a seed tops.
 # Noise reaches either less than once in a hundred million cells.
 _SEED_SCALES = ((1, 5.0, 7.0), (8, 2.1, 3.5))
+_SEED = np.dtype([("column", "i8"), ("bin", "i8"), ("scale", "i8"), ("strength", "f8")])
 _LEAST_EVIDENCE = 30.0  # nats
 # The least that each round listens to on either side of a seed, which may be a bare
 # carrier or one end of a slow chirp.
@@ -47,14 +48,13 @@ def find_regions(picture: Picture, longest: int, is_final: bool) -> tuple[Record
     seeds = _seeds(picture)
     regions, count = np.empty(len(seeds), REGION), 0
     first_open = len(picture.power)
-    for index in range(len(seeds)):
-        column, k, scale = seeds[index, 0], seeds[index, 1], seeds[index, 2]
-        if not _is_seed(picture, column, k, scale):
-            continue
+    while len(seeds):
+        column, k, scale = _take_strongest(seeds)
         box, excess, evidence, is_open = _grow(picture, column, _SEED_SCALES[scale][0], k)
         is_ended = not is_open or is_final or box.stop - box.start >= longest
         skirts, splatter = _skirts(picture, box, excess)
         _account_for(picture.known, box, skirts, splatter)
+        seeds = seeds[1 : 1 + _sift(picture, box, seeds[1:])]
         if not is_ended:
             first_open = min(first_open, box.start)
             continue
@@ -66,12 +66,11 @@ def find_regions(picture: Picture, longest: int, is_final: bool) -> tuple[Record
 
 
 @kernel
-def _seeds(picture: Picture) -> Integers:
-    """Local peaks that top their threshold, strongest first: rows of column, bin and scale."""
+def _seeds(picture: Picture) -> Records:
+    """Local peaks that top their threshold."""
     count, bins = picture.columns.shape
     power, floor, known = picture.columns, picture.floor, picture.known
-    most = count * bins * 5 // 4 + 1
-    seeds, strengths = np.empty((most, 3), np.int64), np.empty(most)
+    seeds = np.empty(count * bins * 5 // 4 + 1, _SEED)
     excess, over = np.empty((2, bins), np.float32)
     found = 0
     for scale, (length, floors, knowns) in enumerate(_SEED_SCALES):
@@ -92,10 +91,35 @@ def _seeds(picture: Picture) -> Integers:
                     around, total = range(max(first - 1, 0), min(first + length + 1, count)), 0.0
                     for column in around:
                         total += power[column, k]
-                    seeds[found, 0], seeds[found, 1], seeds[found, 2] = first, k, scale
-                    strengths[found] = -total / len(around)
+                    seed = seeds[found]
+                    seed["column"], seed["bin"], seed["scale"] = first, k, scale
+                    seed["strength"] = total / len(around)
                     found += 1
-    return np.asarray(seeds[np.argsort(strengths[:found])])
+    return seeds[:found]
+
+
+@kernel
+def _take_strongest(seeds: Records) -> tuple[int, int, int]:
+    """Its column, bin and scale. The first seed takes its place."""
+    best = 0
+    for index in range(len(seeds)):
+        if seeds[index]["strength"] > seeds[best]["strength"]:
+            best = index
+    taken = seeds[best]["column"], seeds[best]["bin"], seeds[best]["scale"]
+    seeds[best] = seeds[0]
+    return taken
+
+
+@bare_kernel
+def _sift(picture: Picture, box: Box, seeds: Records) -> int:
+    """Moves those that `box` hasn't accounted for to the front, and counts them."""
+    first, last, count = box.start // COLUMN - _SEED_SCALES[-1][0], box.stop // COLUMN + 1, 0
+    for index in range(len(seeds)):
+        column, k, scale = seeds[index]["column"], seeds[index]["bin"], seeds[index]["scale"]
+        if not first <= column <= last or _is_seed(picture, column, k, scale):
+            seeds[count] = seeds[index]
+            count += 1
+    return count
 
 
 @bare_kernel
@@ -130,8 +154,9 @@ def _grow(picture: Picture, column: int, length: int, k: int) -> tuple[Box, Floa
         reach = math.ceil(reach_hz / picture.bin_hz - 0.5)
         low, high = band_around(picture, box, excess, background, k)
         heard = Box(0, 0, max(min(low, k - reach), 0), min(max(high, k + reach), bins - 1))
-        after, stop, is_open = extend(picture, heard, excess, anchor, 1)
-        before, start, _ = extend(picture, heard, excess, anchor - 1, -1)
+        weights = np.empty((2, heard.high + 1 - heard.low), np.float32)
+        after, stop, is_open = extend(picture, heard, excess, anchor, 1, weights)
+        before, start, _ = extend(picture, heard, excess, anchor - 1, -1, weights)
         evidence, previous = after + before, box
         box = Box(min(start + 1, anchor), max(stop, anchor + 1), low, high)
         if box == previous:

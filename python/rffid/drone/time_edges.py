@@ -13,43 +13,42 @@ _CHIRP_FRAMES = 32
 _FEWEST_BLOCKS = 12
 
 
-@kernel
+@bare_kernel
 def extend(
-    picture: Picture, band: Box, excess: Floats, frame: int, step: int
+    picture: Picture, band: Box, excess: Floats, frame: int, step: int, weights: Floats
 ) -> tuple[float, int, bool]:
     """Walk from `frame`, summing the evidence that the burst is on, to where it peaks.
 
     Returns that peak, the first frame beyond it, and whether the picture ended first.
+    `weights` is room for two rows as wide as `band`.
     """
     low, count = band.low, band.high + 1 - band.low
     freedom = max(count / 1.9, 1.0)  # the taper makes neighbouring bins alike
-    is_wide = freedom > 7
+    is_wide, ours = freedom > 7, excess[low:]
     # Against the floor and the known bursts, and against the floor alone.
-    weights, on_levels = np.empty((2, count), np.float32), np.empty(2)
+    with_known, alone = weights[0], weights[1]
     # No narrow burst within a wide one's band may keep it going.
-    most = single((2.5 if is_wide else 1e6) * excess[low : low + count].mean())
+    most = single((2.5 if is_wide else 1e6) * ours[:count].sum() / count)
     total, best, beyond, column = 0.0, 0.0, frame, -1
     slope = offset = 0.0
-    cells, bins, floor, known = picture.power.ravel(), len(excess), picture.floor, picture.known
     while 0 <= frame < len(picture.power):
         if frame // COLUMN != column:
             column = frame // COLUMN
-            beside = 0 if is_wide else _beside(picture.columns, floor, column, band)
+            floor, known = picture.floor[column][low:], picture.known[column][low:]
+            beside = single(0 if is_wide else _beside(picture.columns, picture.floor, column, band))
             for k in range(count):
-                weights[0, k] = 1 / (
-                    count * (floor[column, low + k] + max(known[column, low + k], beside))
-                )
-                weights[1, k] = 1 / (count * floor[column, low + k])
-            for row in range(2):
-                on_levels[row] = 1 + _level(weights, row, excess, low, most)
-            slope, offset = _evidence_line(on_levels[0], freedom)
-        at = frame * bins + low
-        level = _level(weights, 0, cells, at, most)
+                others = known[k] if known[k] > beside else beside
+                with_known[k] = single(1) / (single(count) * (floor[k] + others))
+            for k in range(count if is_wide else 0):
+                alone[k] = single(1) / (single(count) * floor[k])
+            slope, offset = _evidence_line(1 + _level(with_known, ours, most), freedom)
+        cells = picture.power[frame][low:]
+        level = _level(with_known, cells, most)
         evidence = slope * level - offset
         # A known burst may fill only part of its column, which many bins can tell.
         if is_wide and level < 0.4:
-            alone_slope, alone_offset = _evidence_line(on_levels[1], freedom)
-            evidence = alone_slope * _level(weights, 1, cells, at, most) - alone_offset
+            alone_slope, alone_offset = _evidence_line(1 + _level(alone, ours, most), freedom)
+            evidence = alone_slope * _level(alone, cells, most) - alone_offset
         total += min(evidence, _END_EVIDENCE / 2)
         frame += step
         if total > best:
@@ -57,7 +56,7 @@ def extend(
         elif total < best - _END_EVIDENCE:
             # Except a chirp, such as DroneID's, in the middle of one.
             is_brief = is_wide and abs(frame - beyond) < _CHIRP_FRAMES
-            if not (is_brief and _is_chirping(picture, beyond, low, weights[0])):
+            if not (is_brief and _is_chirping(picture, beyond, low, with_known)):
                 return best, beyond, False
             total = best - _END_EVIDENCE
     return best, beyond, True
@@ -76,15 +75,18 @@ def _beside(power: Floats, floor: Floats, column: int, band: Box) -> float:
     return least if least < np.inf and bins > 16 else 0.0
 
 
-@kernel
+@bare_kernel
 def _is_chirping(picture: Picture, around: int, low: int, weights: Floats) -> bool:
     """Whether one bin holds much of a wide band's power in the frames `around` one."""
     # Evenly spread, the strongest of n bins holds about (log(n) + 0.6) / n of it.
     share = min(2.5 * (math.log(len(weights)) + 0.6) / len(weights), 0.36)
     peaked = 0
     for frame in range(max(around - 3, 0), min(around + 4, len(picture.power))):
-        levels = picture.power[frame, low : low + len(weights)] * weights
-        peaked += levels.max() > share * levels.sum()
+        total = most = single(0)
+        for k in range(len(weights)):
+            level = picture.power[frame, low + k] * weights[k]
+            total, most = total + level, max(most, level)
+        peaked += most > share * total
     return peaked >= 3
 
 
@@ -97,11 +99,11 @@ def _evidence_line(on: float, freedom: float) -> tuple[float, float]:
 
 
 @bare_kernel
-def _level(weights: Floats, row: int, power: Floats, first: int, most: float) -> float:
-    """The weighted sum of `power` from `first`. No bin counts for over `most` above noise."""
-    total, noise = single(0), single(4 / weights.shape[1])
-    for k in range(weights.shape[1]):
-        value, limit = weights[row, k] * power[np.uint64(first + k)], weights[row, k] * most + noise
+def _level(weights: Floats, power: Floats, most: float) -> float:
+    """The weighted sum of the first of `power`. No bin counts for over `most` above noise."""
+    total, noise = single(0), single(4) / single(len(weights))
+    for k in range(len(weights)):
+        value, limit = weights[k] * power[k], weights[k] * most + noise
         total += value if value < limit else limit
     return total
 
