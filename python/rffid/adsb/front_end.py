@@ -95,6 +95,7 @@ def _features(
         tally[cell[n]] += 1
         places[phases[n]] += times[n] - chip[n] - 0.5
     counts = tally.reshape(_PHASES, 32)
+    totals = np.array([each.sum() for each in counts])
 
     segments = np.searchsorted(chip, _SEGMENT_CHIPS).astype(np.uint64)
     expected = np.empty(_PHASES * 32, np.complex64)
@@ -104,7 +105,7 @@ def _features(
     taps = _fit_taps(values, segments, cell, gains, counts, expected)
     gains = _fit_gains(values, segments, cell, expected)
     misfit, stretch = _residuals(values, times, segments, cell, gains, expected)
-    pulse, merge = _on_grid(taps, places, counts.sum(axis=1))
+    pulse, merge = _on_grid(taps, places, totals)
     size = pulse[len(pulse) // 2 - 2 : len(pulse) // 2 + 3].mean()
     scale = size.conjugate() / (abs(size) ** 2 + 1e-12)
 
@@ -200,7 +201,9 @@ def _fit_taps(
             sums[cell[n]] += values[n] * inverses[segment]
     taps = np.zeros((_PHASES, _TERMS), np.complex128)
     normal = np.empty(_TERMS**2)
-    for phase in np.flatnonzero(counts.sum(axis=1)):
+    for phase in range(_PHASES):
+        if not counts[phase].any():
+            continue
         normal[:] = 0
         for pattern in range(32):
             if counts[phase, pattern]:

@@ -47,17 +47,8 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
     The 48 us after a preamble tell a frame from noise far better than the preamble
     can, so only the stretches that pass that test are searched.
     """
-    cell = round(_CELL_CHIPS * per_chip)
-    levels = np.empty(len(envelope) // cell, np.float32)
-    for index in range(len(levels)):
-        # In a fixed number of lanes and a remainder, which the compiler makes short work of.
-        total, at = single(0), np.uint64(index * cell)
-        for lane in range(cell // 16):
-            for n in range(16):
-                total += envelope[at + np.uint64(16 * lane + n)]
-        for n in range(cell // 16 * 16, cell):
-            total += envelope[at + np.uint64(n)]
-        levels[index] = total / cell
+    cell = 4 * round(_CELL_CHIPS * per_chip / 4)
+    levels = _means_of_cells(envelope, cell)
     floor = low_quantile(levels[:: len(levels) // 256 + 1], 50)
 
     found, contrasts = np.empty(last - first), np.empty(-(-cell // 16) * 16, np.float32)
@@ -82,6 +73,20 @@ def find_preambles(envelope: Floats, per_chip: float, first: int, last: int) -> 
             found[count], best = n, contrast
             count += 1
     return found[:count]
+
+
+@kernel
+def _means_of_cells(envelope: Floats, cell: int) -> Floats:
+    """By way of sums of four, which a processor makes many of at once."""
+    fours = np.empty(len(envelope) // 4, np.float32)
+    for n in range(len(fours)):
+        fours[n] = envelope[4 * n] + envelope[4 * n + 1] + envelope[4 * n + 2] + envelope[4 * n + 3]
+    means = np.zeros(len(envelope) // cell, np.float32)
+    for part in range(cell // 4):
+        for index in range(len(means)):
+            means[index] += fours[np.uint64(index * (cell // 4) + part)]
+    means *= single(1 / cell)
+    return means
 
 
 @bare_kernel

@@ -29,7 +29,9 @@ def syndrome_of(bits: Integers) -> int:
 
 
 @kernel
-def _cheapest_runs(pull: Floats, bond: Floats, bits: Integers, limit: float) -> tuple[Floats, Integers]:
+def _cheapest_runs(
+    pull: Floats, bond: Floats, bits: Integers, limit: float
+) -> tuple[Floats, Integers]:
     """The likeliest errors: their costs in nats, and their first bit, last bit and CRC."""
     costs = np.full(_MOST_RUNS, limit)
     runs = np.zeros((_MOST_RUNS, 3), np.int64)

@@ -26,10 +26,11 @@ def remember(recent: Floats, print_: Floats, doubt: float) -> None:
         raise ValueError("the embedding is another model's")
     if not (math.isfinite(print_.sum()) and print_[1:].min() > 0):
         raise ValueError("the embedding isn't finite, or its variance isn't positive")
-    values, size = recent.ravel(), print_.size
-    for at in range(len(values) - 1, size - 1, -1):
-        values[at] = values[at - size]
-    recent[0] = print_
+    rows, newest = recent.reshape(len(recent), -1), print_.ravel()
+    for age in range(len(rows) - 1, -1, -1):
+        row, newer = rows[age], rows[age - 1] if age else newest
+        for k in range(len(row)):
+            row[k] = newer[k]
     recent[0, 2] += single(doubt)
 
 

@@ -107,12 +107,14 @@ def _in_window(
 
 @kernel
 def _taken_by(reading: Reading, per_chip: float) -> tuple[float, float]:
-    """Where no other readable frame can start."""
+    """Where no other readable frame can start. What a repair mended may have been one."""
+    if reading.repaired_bits:
+        return 0.0, 0.0
     end = reading.position + (16 * len(reading.octets) + 12) * per_chip
     if reading.probability == 1 and reading.remainder == 0:
         return 0.0, end
-    # It may be a misreading of one that starts a little later, or have met one at its end.
-    return reading.position + PREAMBLE_CHIPS * per_chip, end - 2 * PREAMBLE_CHIPS * per_chip
+    # A reply may be a misreading of one that starts a little later.
+    return reading.position + PREAMBLE_CHIPS * per_chip, end - PREAMBLE_CHIPS * per_chip
 
 
 @kernel

@@ -137,7 +137,10 @@ def refit(envelope: Floats, fit: Fit, bits: Integers) -> Fit:
     for n in _span(first, (2 * len(bits) - 5) * fit.per_chip):
         bit, row = _place((n - first) * steps_per_sample)
         before, after = np.uint64(bits[bit + 1] > 0), np.uint64(bits[bit + 2] > 0)
-        terms[0, count], terms[1, count] = _BOTH[before, after, row, 0], _BOTH[before, after, row, 1]
+        terms[0, count], terms[1, count] = (
+            _BOTH[before, after, row, 0],
+            _BOTH[before, after, row, 1],
+        )
         level = envelope[np.uint64(n)] - fit.middle
         terms[2, count] = level if level < 2 * fit.middle else 2 * fit.middle
         count += 1

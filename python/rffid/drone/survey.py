@@ -112,7 +112,9 @@ def _advance(
             continue
         held = slice(first, end)
         power = rows.power[held].reshape(-1, bins)
-        picture = Picture(power, rows.columns[held], rows.floor[held], rows.known[held], sizes.bin_hz)
+        picture = Picture(
+            power, rows.columns[held], rows.floor[held], rows.known[held], sizes.bin_hz
+        )
         regions, first_open = find_regions(picture, sizes.longest * COLUMN, is_final)
         if len(regions):
             ended.append(Ended(regions, rows.samples[held].ravel(), (origin + first) * column))

@@ -82,7 +82,11 @@ def _tuned(taps: Floats, turns_per_sample: float) -> Samples:
 
 @bare_kernel
 def _decimate(samples: Samples, taps: Samples, decimation: int, out: Samples) -> None:
-    parts, for_i, for_q = samples.view(np.float32), taps[0].view(np.float32), taps[1].view(np.float32)
+    parts, for_i, for_q = (
+        samples.view(np.float32),
+        taps[0].view(np.float32),
+        taps[1].view(np.float32),
+    )
     for index in range(len(out)):
         at, i, q = np.uint64(2 * index * decimation), np.float32(0), np.float32(0)
         for n in range(len(for_i)):

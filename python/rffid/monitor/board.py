@@ -12,6 +12,7 @@ STALE_AFTER_S = 5.0  # a sensor's status comes each second
 FORGOTTEN_AFTER_S = 300.0
 _MOST_ROWS = 2000
 _MEASURES = ("altitude", "groundspeed", "track", "latitude", "longitude")
+_DETAILS = (("callsign", str), *((name, (int, float)) for name in _MEASURES))
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
@@ -98,11 +99,9 @@ class Board:
         aircraft.mismatches += event["verdict"] == "mismatch"
         if event["verdict"] != "unchecked":
             aircraft.verdict, aircraft.score = event["verdict"], event["score"]
-        for name in _MEASURES:
-            if isinstance(value := decoded.get(name), int | float):
-                aircraft.details[name] = value
-        if isinstance(callsign := decoded.get("callsign"), str):
-            aircraft.details["callsign"] = callsign
+        for name, kind in _DETAILS:
+            if name in decoded and isinstance(decoded[name], kind):
+                aircraft.details[name] = decoded[name]
 
 
 def condition(status: Event) -> str:
