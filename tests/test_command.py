@@ -115,6 +115,11 @@ def test_a_person_gets_a_table_and_a_summary(hijack):
     assert "from 3 aircraft, 1 alert in 1.20 s" in done.stderr.decode()
 
 
+def test_a_wrong_rate_gets_a_hint_and_the_right_one_none(hijack):
+    wrong, right = (rffid("adsb", hijack.path, "--rate", rate) for rate in ("8M", "2.4M"))
+    assert (b"check that --rate" in wrong.stderr, b"check" in right.stderr) == (True, False)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_flushes_and_stops_a_silent_pipe(hijack, number):
     command = [RFFID, "adsb", "-", "--rate", "2.4M", "--format", "cf32", "--json"]

@@ -4,8 +4,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from rffid.drone.downmix import RATES, resamplers_for
 from rffid.drone.finder import BurstFinder
 from rffid.drone.links import LINKS
+from rffid.drone.zoom import Zoom, spectrum_around
 from rffid.errors import InputError
 from rffid.sim.band import FIVE_CONTROLLERS, band, controllers, office
 from rffid.sim.draws import white_noise
@@ -109,6 +111,28 @@ def test_a_burst_is_measured_centred_and_starts_with_its_turn_on():
     assert burst.fields["sample"] == pytest.approx(truth["core:sample_start"], abs=130)
     level = abs(burst.samples) / np.median(abs(burst.samples))
     assert level[:16].max() < 0.2 < 0.5 < level[80:-80].min()
+
+
+@pytest.mark.parametrize("decimation", [1, 2, 5, 14, 25])
+@pytest.mark.parametrize("place", [-0.49, -0.2, 0, 0.31, 0.5])
+def test_a_zoomed_spectrum_is_that_of_one_long_fft(decimation, place):
+    length, delay = 1024 * decimation, 30 * decimation
+    samples = white_noise(np.random.default_rng(5), length * 3 // 4)
+    centre = round(place * length)
+    first, zoomed = spectrum_around(Zoom.of(decimation, 1024), samples, delay, centre)
+    bins = first + np.arange(len(zoomed))
+    wanted, is_near = (
+        np.fft.fft(np.pad(samples, (delay, 0)), length)[bins],
+        abs(bins - centre) < 300,
+    )
+    assert is_near.sum() >= 299
+    assert np.linalg.norm((zoomed - wanted)[is_near]) < 1e-3 * np.linalg.norm(wanted[is_near])
+
+
+@pytest.mark.parametrize("rate", [*np.geomspace(2e6, 100e6, 23), 30.72e6, 56e6, 61.44e6])
+def test_bursts_come_at_nearly_the_same_rates_from_any_radio(rate):
+    wanted = [each for _, each in RATES]
+    assert [each.rate for each in resamplers_for(rate)] == pytest.approx(wanted, rel=2.5e-4)
 
 
 def test_dc_spikes_and_steady_spurs_are_no_bursts_and_hide_none():

@@ -8,6 +8,9 @@ import pytest
 from iiod import Iiod
 from rffid import gallery as galleries
 from rffid.adsb.reporter import FrameReporter
+from rffid.drone.finder import BurstFinder
+from rffid.drone.reporter import BurstReporter
+from rffid.drone.units import enrol
 from rffid.errors import InputError
 from rffid.gallery import Gallery, Key
 from rffid.model import Model
@@ -16,7 +19,7 @@ from rffid.sim.band import Station, band, hops, office
 from rffid.sim.links import MODES
 from rffid.sim.radio import Radio
 from rffid.sim.receiver import Receiver
-from support import RFFID, ROOT, events_from, frames_in, of_type, read_all, rffid
+from support import RFFID, ROOT, events_from, frames_in, of_type, read_all, rffid, through
 
 RAW = "-", "--rate", "2.4M", "--format", "cf32"
 
@@ -174,3 +177,20 @@ def test_an_enrolled_controller_is_named_and_its_twin_is_not(tmp_path):
         emitters = of_type(events_from("drone", *source, input=samples(*radios)), "drone.emitter")
         units = {each["emitter"]: each["unit"] for each in emitters}
         assert sorted(units.values(), key=lambda unit: not unit) == wanted
+
+
+def test_a_running_sensor_follows_what_is_enrolled_and_forgotten(tmp_path, live_band, links):
+    bursts = links.infer(through(BurstFinder(4e6), live_band))
+    reporter, other = BurstReporter(0, links, Gallery(tmp_path / "g")), Gallery(tmp_path / "g")
+
+    def unit_after(part):
+        for burst in part:
+            reporter.report(burst)
+        (update,) = reporter.tick({"samples": part[-1].fields["sample"], "rate": 4e6})
+        return update["unit"]
+
+    assert unit_after(bursts[:-20]) is None
+    enrol("mine", [each for each in bursts if not each.fields["at_edge"]], links, other)
+    assert unit_after(bursts[-20:-10]) == "mine"
+    other.forget("mine")
+    assert unit_after(bursts[-10:]) is None

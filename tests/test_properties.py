@@ -82,6 +82,17 @@ def test_any_chunking_gives_the_same_bursts(receiver, cuts):
 
 
 @settings(max_examples=20)
+@given(RECEIVERS, st.integers(1, 200_000), st.lists(st.integers(0, 200_000), max_size=6))
+def test_each_clipped_value_is_counted_once(receiver, length, cuts):
+    parts = np.clip(np.random.default_rng(length).normal(0, 0.5, 2 * length), -1, 1).astype("f4")
+    finder = FINDERS[receiver](4e6)
+    for chunk in np.split(parts.view(np.complex64), sorted(cuts)):
+        finder.push(chunk)
+    finder.flush()
+    assert finder.clipped == np.sum(abs(parts) >= np.float32(0.99))
+
+
+@settings(max_examples=20)
 @given(RECEIVERS, st.integers(-20, 16))
 def test_any_scale_gives_the_same_bursts_and_findings(receiver, power):
     (samples, whole), model = scene(receiver), Model.for_receiver(receiver, None)

@@ -19,6 +19,11 @@ from rffid.monitor.board import Board, printable
 from rffid.monitor.terminal import TROUBLES, health, tables
 from rffid.timeline import Timeline
 
+_NO_FRAMES = (
+    "If aircraft should be there, check that --rate, --format and --freq are those of the "
+    "samples, and for a radio its antenna and --gain."
+)
+
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
@@ -84,6 +89,8 @@ def summary(board: Board, elapsed_s: float) -> None:
             f" (took {elapsed_s:,.2f} s)"
             + "".join(f"; {name}: {status[name]:,}" for name in troubles)
         )
+        if status["receiver"] == "adsb" and not counts["adsb.frame"]:
+            note(_NO_FRAMES)
 
 
 def _counted(number: int, noun: str) -> str:

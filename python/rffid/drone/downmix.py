@@ -16,7 +16,7 @@ LEAD = 32  # of them, before the onset
 RATES = ((0.6e6, 2e6), (3e6, 4e6), (np.inf, 16e6))
 _WIDEST_HZ = np.array([widest for widest, _ in RATES])
 _QUICK_LENGTHS = sorted({16 * next_fast_len(count) for count in range(LENGTH // 16, LENGTH // 11)})
-_RATE_ERROR = 2.5e-4  # that is as good as none
+_RATE_ERROR = 0.5 / LENGTH
 _FLOOR_MARGIN = 1.15  # the floor is a minimum, and so reads low
 _BLUR_HZ = 0.6e6  # what the spectrogram may hide of a band, or add to it
 
@@ -61,12 +61,13 @@ def resamplers_for(rate: float) -> Resamplers:
 def _sizes_for(ratio: float) -> tuple[int, int, int]:
     """A decimation and two FFTs' lengths. An odd one, or one with a large factor, is slow."""
     most = max(int(ratio / 2 + 1e-3), 1)
-    sizes = [
-        (decimation, 8 * next_fast_len(round(kept * ratio / decimation / 8)), kept)
-        for decimation in range(most, math.ceil(0.75 * most) - 1, -1)
-        for kept in _QUICK_LENGTHS
-    ]
-    return min(sizes, key=lambda s: max(abs(s[0] * s[1] / s[2] / ratio - 1), _RATE_ERROR))
+    for decimation in range(most, math.ceil(0.75 * most) - 1, -1):
+        for kept in _QUICK_LENGTHS:
+            bins = 8 * next_fast_len(round(kept * ratio / decimation / 8))
+            if abs(decimation * bins / ratio / kept - 1) < _RATE_ERROR:
+                return decimation, bins, kept
+    bins = 8 * next_fast_len(math.ceil(LENGTH * ratio / most / 8))
+    return most, bins, round(most * bins / ratio)
 
 
 @kernel

@@ -82,6 +82,9 @@ class Beat:
         allowed = usual * (1 + abs(at_s - self._anchor_s) / self._baseline_s)
         return min(allowed, self.period_s / 8)
 
+    def is_on(self, at_s: float) -> bool:
+        return abs(self.error(at_s)) < self.tolerance(at_s)
+
     def covers(self, sighting: Sighting) -> bool:
         """Whether it lies within a slot, as a piece or an image of our burst would."""
         slack = self.tolerance(sighting.at_s) + 20e-6
@@ -133,6 +136,12 @@ class Emitter:
         self.recent.append(sighting)
         if sighting.label == self.label and not sighting.at_edge:
             self._note_channel(sighting.freq_hz)
+
+    def adopt(self, beat: Beat, members: Sequence[Sighting]) -> None:
+        self.beats.append(beat)
+        for sighting in members:
+            if sighting not in self.recent:
+                self.add(sighting)
 
     def _note_channel(self, freq_hz: float) -> None:
         channels = self._channels

@@ -15,7 +15,7 @@ class BurstReporter:
         self, away_s: float = 0, model: Model | None = None, gallery: Gallery | None = None
     ) -> None:
         """With a gallery and the model that embedded the bursts, it names enrolled units."""
-        units = Units(gallery, model) if gallery and model else None
+        self._units = units = Units(gallery, model) if gallery and model else None
         self._thresholds = model.card.thresholds if model else {}
         self._tracker = Tracker(away_s, units.name_of) if units else Tracker(away_s)
 
@@ -42,4 +42,6 @@ class BurstReporter:
         return [burst, *self._tracker.add(sighting)] if "label" in fields else [burst]
 
     def tick(self, status: Event) -> list[Event]:
+        if self._units:
+            self._units.refresh()
         return self._tracker.tick(status["samples"] / status["rate"])

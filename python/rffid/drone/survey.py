@@ -1,15 +1,13 @@
-"""The recent past of a wide band, and the regions in it that have ended."""
+"""Searches a wide band step by step, for the regions in it that have ended."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from rffid.arrays import Floats, Records, Samples, bare_kernel, kernel
+from rffid.arrays import Records, Samples, kernel
 from rffid.drone.picture import Picture
 from rffid.drone.regions import find_regions
-from rffid.drone.spectrogram import COLUMN, Spectrogram, add_column, bins_for, update_floor
-from rffid.levels import centre, count_clipped, median_dc
+from rffid.drone.spectrogram import COLUMN, Spectrogram, bins_for
+from rffid.drone.waterfall import Waterfall, fill, lay_floor
 
 LONGEST_S = 16e-3  # anything longer is cut into pieces until it counts as the floor
 _ROOM = 1 << 21  # samples, beyond those that must be held
@@ -23,16 +21,6 @@ class Ended(NamedTuple):
     regions: Records
     samples: Samples  # that the regions count from; valid until the next `make_room`
     origin: int  # the index of the first of them in the stream
-
-
-class _Rows(NamedTuple):
-    """Each has a row for each column of the spectrogram."""
-
-    samples: Samples
-    power: Floats
-    columns: Floats
-    floor: Floats
-    known: Floats
 
 
 class _Sizes(NamedTuple):
@@ -53,15 +41,14 @@ class _Progress(NamedTuple):
 
 class Survey:
     def __init__(self, rate: float) -> None:
-        self.bins = bins = bins_for(rate)
-        column = bins * COLUMN  # in samples
-        counts = (math.ceil(seconds * rate / column) for seconds in (_STEP_S, LONGEST_S, _KEPT_S))
-        self._sizes = sizes = _Sizes(next(counts), next(counts), next(counts), rate / bins)
-        self.step = sizes.step * column
-        self._spectrogram, self._progress = Spectrogram.of(bins), _Progress(0, 0, 0, 0)
-        count = 2 * sizes.longest + _ROOM // column + sizes.step
-        samples, power = (np.empty((count, column), kind) for kind in (np.complex64, np.float32))
-        self._rows = _Rows(samples, power, *np.empty((3, count, bins), np.float32))
+        self.bins = bins_for(rate)
+        width = self.bins * COLUMN  # of a column, in samples
+        step, longest, kept = (
+            math.ceil(seconds * rate / width) for seconds in (_STEP_S, LONGEST_S, _KEPT_S)
+        )
+        self._sizes, self.step = _Sizes(step, longest, kept, rate / self.bins), step * width
+        self._spectrogram, self._progress = Spectrogram.of(self.bins), _Progress(0, 0, 0, 0)
+        self._waterfall = Waterfall.of(2 * longest + _ROOM // width + step, self.bins)
 
     @property
     def noise_power(self) -> float | None:
@@ -74,18 +61,18 @@ class Survey:
     @property
     def room(self) -> int:
         """For so many more samples."""
-        return self._rows.samples[self._progress.end :].size
+        return self._waterfall.samples[self._progress.end :].size
 
     def make_room(self) -> None:
         origin, first, end, clipped = self._progress
         if first:
-            for rows in self._rows:
+            for rows in self._waterfall:
                 rows[: end - first] = rows[first:end]
             self._progress = _Progress(origin + first, 0, end - first, clipped)
 
     def advance(self, samples: Samples, is_final: bool = False) -> list[Ended]:
         """By whole steps, except that the final samples are less than one."""
-        state = self._spectrogram, self._rows, self._sizes, self._progress
+        state = self._spectrogram, self._waterfall, self._sizes, self._progress
         self._progress, ended = _advance(*state, samples, is_final)
         return ended
 
@@ -93,65 +80,29 @@ class Survey:
 @kernel
 def _advance(
     spectrogram: Spectrogram,
-    rows: _Rows,
+    waterfall: Waterfall,
     sizes: _Sizes,
     progress: _Progress,
     samples: Samples,
     is_final: bool,
 ) -> tuple[_Progress, list[Ended]]:
     origin, first, end, clipped = progress
-    column, bins, ended = rows.samples.shape[1], rows.columns.shape[1], []
-    for at in range(0, len(samples) + is_final, sizes.step * column):
-        step = samples[at : at + sizes.step * column]
-        begin, end = end, end + len(step) // column
-        clipped += _hold(spectrogram, rows, begin, step, not is_final)
+    rows, power, columns, floor, known = waterfall
+    width, ended = rows.shape[1], []
+    for at in range(0, len(samples) + is_final, sizes.step * width):
+        step = samples[at : at + sizes.step * width]
+        begin, end = end, end + len(step) // width
+        clipped += fill(waterfall, spectrogram, begin, step, not is_final)
         steps_to_wait = _LOOK_AHEAD_STEPS - 1 - (origin + begin) // sizes.step
         # While looking ahead, the best floor so far holds for all that came before.
-        _spread(spectrogram.floor, rows.floor[0 if steps_to_wait >= 0 else begin : end])
+        lay_floor(waterfall, spectrogram.floor, 0 if steps_to_wait >= 0 else begin, end)
         if steps_to_wait > 0 and not is_final:
             continue
         held = slice(first, end)
-        power = rows.power[held].reshape(-1, bins)
-        picture = Picture(
-            power, rows.columns[held], rows.floor[held], rows.known[held], sizes.bin_hz
-        )
+        frames = power[held].reshape(-1, columns.shape[1])
+        picture = Picture(frames, columns[held], floor[held], known[held], sizes.bin_hz)
         regions, first_open = find_regions(picture, sizes.longest * COLUMN, is_final)
         if len(regions):
-            ended.append(Ended(regions, rows.samples[held].ravel(), (origin + first) * column))
+            ended.append(Ended(regions, rows[held].ravel(), (origin + first) * width))
         first = max(first + first_open // COLUMN - sizes.kept, end - 2 * sizes.longest, first)
     return _Progress(origin, first, end, clipped), ended
-
-
-@kernel
-def _hold(spectrogram: Spectrogram, rows: _Rows, begin: int, step: Samples, is_whole: bool) -> int:
-    """Fills the rows from `begin`, and returns the number of clipped values."""
-    column = rows.samples.shape[1]
-    count = len(step) // column
-    clipped = count_clipped(step[count * column :])
-    if count:
-        given = step[: count * column].reshape(count, column)
-        clipped += _add_columns(spectrogram, rows, begin, given, median_dc(given.ravel()))
-        power = rows.power[begin : begin + count].reshape(count * COLUMN, -1)
-        update_floor(spectrogram, power, is_whole)
-        rows.known[begin : begin + count].ravel()[:] = 0
-    return clipped
-
-
-@bare_kernel
-def _add_columns(
-    spectrogram: Spectrogram, rows: _Rows, begin: int, given: Samples, dc: complex
-) -> int:
-    """One at a time, which stays in the nearest cache."""
-    clipped = 0
-    for row in range(begin, begin + len(given)):
-        clipped += count_clipped(given[row - begin])
-        centre(given[row - begin], dc, rows.samples[row])
-        add_column(spectrogram, rows.samples[row], rows.power[row], rows.columns[row])
-    return clipped
-
-
-@bare_kernel
-def _spread(floor: Floats, rows: Floats) -> None:
-    for row in range(len(rows)):
-        for k in range(len(floor)):
-            rows[row, k] = floor[k]

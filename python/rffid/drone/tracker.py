@@ -68,31 +68,20 @@ class Tracker:
 
     def _claim(self, sighting: Sighting) -> bool:
         """Give `sighting` to the emitter whose beat it's on, or drop it as a piece of one."""
-        at_s, is_piece = sighting.at_s, False
-        best: tuple[float, Emitter, Beat] | None = None
-        for emitter in self._emitters:
-            if UNKNOWN not in (sighting.label, emitter.label) and sighting.label != emitter.label:
-                continue
-            for beat in emitter.beats:
-                error = abs(beat.error(at_s))
-                is_whole = abs(sighting.duration_s / beat.duration_s - 1) < 0.15
-                is_named = sighting.label == emitter.label != UNKNOWN
-                is_ours = not _is_other_unit(sighting, beat) if is_named else is_whole
-                if (
-                    is_ours
-                    and error < beat.tolerance(at_s)
-                    and abs(at_s - beat.last.at_s) > _SAME_MOMENT_S
-                ):
-                    if best is None or error < best[0]:
-                        best = error, emitter, beat
-                elif _is_doubtful(sighting, beat) and beat.covers(sighting):
-                    is_piece = True
-        if best:
-            _, emitter, beat = best
-            beat.follow(sighting)
-            emitter.add(sighting)
-            _name_if_known(emitter)
-        return bool(best) or is_piece
+        beats = [
+            (emitter, beat)
+            for emitter in self._emitters
+            if UNKNOWN in (sighting.label, emitter.label) or sighting.label == emitter.label
+            for beat in emitter.beats
+        ]
+        fitting = [(emitter, beat) for emitter, beat in beats if _fits(sighting, emitter, beat)]
+        if not fitting:
+            return any(_is_doubtful(sighting, beat) and beat.covers(sighting) for _, beat in beats)
+        emitter, beat = min(fitting, key=lambda pair: abs(pair[1].error(sighting.at_s)))
+        beat.follow(sighting)
+        emitter.add(sighting)
+        _name_if_known(emitter)
+        return True
 
     def _consider(self, newest: Sighting, link: Link) -> list[Event]:
         alike = self._look_alikes(newest)
@@ -125,26 +114,20 @@ class Tracker:
 
     def _confirm(self, rhythm: Rhythm, members: list[Sighting], link: Link) -> list[Event]:
         beat, label = Beat(rhythm, members, link.second_packet_ms / 1e3), members[-1].label
-        # The oldest members may be on the beat by chance.
-        since_s, is_in_doubt = members[len(members) // 4].at_s, False
+        is_in_doubt = False
         for emitter in self._emitters:
             if label not in (emitter.label, UNKNOWN):
                 continue
             is_kin = emitter.label == label
-            is_alike = label != UNKNOWN or any(
-                each.last.is_like(beat.last) for each in emitter.beats
-            )
-            if is_kin and is_alike:
+            if is_kin and (label != UNKNOWN or _has_likes_of(emitter, beat)):
+                # The oldest members may be on the beat by chance.
+                heard, expected = emitter.turnout(members[len(members) // 4].at_s, beat.last.at_s)
                 # It may have changed its timing, or we may have lost samples.
-                heard, expected = emitter.turnout(since_s, beat.last.at_s)
                 if expected >= _MISSED_BURSTS and heard < expected / 4:
                     emitter.beats.clear()
                 is_in_doubt |= heard < max(expected / 4, 1)
             if (is_kin and not emitter.beats) or _is_same_sender(emitter, beat, members):
-                emitter.beats.append(beat)
-                for sighting in self._collect(beat, members):
-                    if sighting not in emitter.recent:
-                        emitter.add(sighting)
+                emitter.adopt(beat, self._collect(beat, members))
                 return []
             # These may be its replies, which a few more bursts will show.
             is_in_doubt |= is_kin and link.has_replies and len(members) < link.enough_bursts
@@ -156,9 +139,10 @@ class Tracker:
         collected = set(members)
         for shelf in self._waiting.values():
             for each in list(shelf):
-                is_on_beat = abs(beat.error(each.at_s)) < beat.tolerance(each.at_s)
                 is_whole = each.label in labels and beat.last.is_like(each)
-                if each in collected or (is_on_beat and is_whole and each.at_s > since_s):
+                if each in collected or (
+                    is_whole and each.at_s > since_s and beat.is_on(each.at_s)
+                ):
                     collected.add(each)
                     shelf.remove(each)
         return sorted(collected, key=lambda each: each.at_s)
@@ -181,6 +165,20 @@ def _shelf(sighting: Sighting) -> int:
     if link_of(sighting.label).is_drone_if_hopping:
         return 0
     return round(20 * math.log(sighting.duration_s + 500e-6))
+
+
+def _fits(sighting: Sighting, emitter: Emitter, beat: Beat) -> bool:
+    """Whether it's one of `emitter`'s packets, in a slot of `beat` that is still free."""
+    if sighting.label == emitter.label != UNKNOWN:
+        is_alike = not _is_other_unit(sighting, beat)
+    else:
+        is_alike = abs(sighting.duration_s / beat.duration_s - 1) < 0.15
+    is_free = abs(sighting.at_s - beat.last.at_s) > _SAME_MOMENT_S
+    return is_alike and is_free and beat.is_on(sighting.at_s)
+
+
+def _has_likes_of(emitter: Emitter, beat: Beat) -> bool:
+    return any(each.last.is_like(beat.last) for each in emitter.beats)
 
 
 def _is_other_unit(sighting: Sighting, beat: Beat) -> bool:

@@ -26,12 +26,23 @@ class _Unit(NamedTuple):
 
 class Units:
     def __init__(self, gallery: Gallery, model: Model) -> None:
-        entries = gallery.entries("drone") if "embedding" in model.outputs else []
-        self._units = [
-            _Unit(entry.key.name, Sighting.of(_usual(gallery.bursts(entry.key)).fields), template)
-            for entry in entries
-            if (template := gallery.template(entry, model))
-        ]
+        self._gallery, self._model = gallery, model
+        self._units: list[_Unit] = []
+        self._enrolments: list[tuple[Key, float]] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Another process may have enrolled or forgotten one."""
+        entries = self._gallery.entries("drone") if "embedding" in self._model.outputs else []
+        enrolments = [(entry.key, entry.added) for entry in entries]
+        if enrolments != self._enrolments:
+            self._enrolments = enrolments
+            self._units = [
+                _Unit(entry.key.name, Sighting.of(_usual(bursts).fields), template)
+                for entry in entries
+                if (bursts := self._gallery.bursts(entry.key))
+                and (template := self._gallery.template(entry, self._model))
+            ]
 
     def name_of(self, emitter: Emitter) -> str | None:
         """Each unit is tried on the bursts that have its length, which leaves out replies."""

@@ -12,7 +12,10 @@ STALE_AFTER_S = 5.0  # a sensor's status comes each second
 FORGOTTEN_AFTER_S = 300.0
 _MOST_ROWS = 2000
 _MEASURES = ("altitude", "groundspeed", "track", "latitude", "longitude")
-_DETAILS = (("callsign", str), *((name, (int, float)) for name in _MEASURES))
+_DETAILS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(_MEASURES, (int, float)),
+    "callsign": (str,),
+}
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
@@ -99,7 +102,7 @@ class Board:
         aircraft.mismatches += event["verdict"] == "mismatch"
         if event["verdict"] != "unchecked":
             aircraft.verdict, aircraft.score = event["verdict"], event["score"]
-        for name, kind in _DETAILS:
+        for name, kind in _DETAILS.items():
             if name in decoded and isinstance(decoded[name], kind):
                 aircraft.details[name] = decoded[name]
 
