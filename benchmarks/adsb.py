@@ -36,6 +36,7 @@ RECORDINGS = {
 }
 PER_S = 3000  # of one sender: time doesn't matter to the verifier, and silence is slow
 RATES = (2.4e6, 8e6)
+HAZES = np.geomspace(0.005, 0.12, 300)  # of full scale
 model = functools.cache(lambda: Model.for_receiver("adsb", None))
 
 
@@ -110,6 +111,10 @@ def real(args, rng):
         f"With noise, ten seeds: {np.mean([len(each) for each in noisy]):.0f} frames each; "
         f"{wrong} wrong and {alerts} alerts in all"
     )
+    # Slight noise hides what shows that a frame has met echoes, but not what they did to it.
+    hazy = (samples + np.float32(rms) * white_noise(rng, len(samples)) for rms in HAZES)
+    counts = [(len(each), len(alerts_in(each))) for each in (frames_in([x], 2e6) for x in hazy)]
+    print("With less noise, {} runs: {:,} frames, {} alerts".format(len(HAZES), *np.sum(counts, 0)))
 
 
 def _one_aircraft(job):

@@ -7,6 +7,7 @@ from rffid.adsb.aircraft import LEARNING_FRAMES
 from rffid.adsb.mode_s import with_parity
 from rffid.adsb.reporter import FrameReporter
 from rffid.burst import Burst
+from rffid.sim.draws import white_noise
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
 from rffid.sim.sky import draw_aircraft, ghosts_of_one_radio, sky
@@ -56,6 +57,14 @@ def test_real_aircraft_raise_no_alert(two_aircraft, fingerprint, noise):
     events = reported(fingerprint, fingerprinted(fingerprint, samples, 2e6))
     assert len(events) > 250
     assert of_type(events, "adsb.alert") == []
+
+
+def test_real_fades_raise_no_alert_when_slight_noise_hides_their_echoes(two_aircraft, fingerprint):
+    rng = np.random.default_rng(1)
+    for rms in np.geomspace(0.01, 0.06, 50):
+        samples = two_aircraft + np.float32(rms) * white_noise(rng, len(two_aircraft))
+        events = reported(fingerprint, fingerprinted(fingerprint, samples, 2e6))
+        assert of_type(events, "adsb.alert") == []
 
 
 @pytest.mark.parametrize("interleaved", [False, True])

@@ -14,12 +14,13 @@ from rffid.burst import Burst, Fields, seconds_of, stream_rate_of
 from rffid.template import Template
 
 # Nats of pooled evidence. A faster radio sees more of what no model foresees, such as echoes.
-_SUSPECT_AT, _ALERT_AT, _SHARP_ALERT_AT, _SHARP_RATE = 2.0, 7.0, 9.5, 3.5e6
+_SUSPECT_AT, _ALERT_AT, _SHARP_ALERT_AT, _SHARP_RATE = 2.0, 6.0, 7.5, 3.5e6
+_YOUTH_NATS = 8  # more, over the frames taught: a young template has met few echoes
 # Less than this share of samples on the converter's rails leaves a frame's shape whole.
 _CLIPPED = 0.02
 # Lasting variance for a frame that is wholly clipped, and for each dB that one lies under
 # the weakest that models are trained on.
-_CLIPPED_DOUBT, _WEAK_DOUBT, _WEAKEST_DB = 0.05, 0.02, 10
+_CLIPPED_DOUBT, _WEAK_DOUBT, _WEAKEST_DB = 0.15, 0.02, 10
 # Frames after which one teaches, if no suspicion has come: an impostor's first mustn't.
 _QUARANTINE = 10
 
@@ -71,7 +72,7 @@ class Verifier:
             return Judgement(verdict, score)
         known.calm = 0
         least = _SHARP_ALERT_AT if stream_rate_of(fields) > _SHARP_RATE else _ALERT_AT
-        if known.is_alerted or evidence < least:
+        if known.is_alerted or evidence < least + _YOUTH_NATS / template.taught:
             return Judgement(verdict, score)
         known.is_alerted = True
         return Judgement(verdict, score, [_alert(known, evidence, template.taught)])

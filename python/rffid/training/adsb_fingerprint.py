@@ -11,14 +11,14 @@ from rffid.training.embedding import OUTPUTS, Embedder, fit, trials
 from rffid.training.export import export
 from rffid.training.recipe import rebuild
 
-_WIDTH, _DIMENSIONS = 160, 16
+_WIDTH, _DIMENSIONS = 208, 16
 _FALSE_MISMATCH = 0.01  # of genuine frames, on validation data
 
 
 def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) -> None:
     torch.manual_seed(0)
     fleet = torch.from_numpy(simulate_sites(range(sites + max(sites // 20, 4)), denoise))
-    odd = simulate_sites(range(10**6, 10**6 + sites // 6), denoise, odd_message)
+    odd = simulate_sites(range(10**6, 10**6 + sites // 12 + 1), denoise, odd_message)
     training, validation = torch.cat([fleet[:sites], torch.from_numpy(odd)]), fleet[sites:]
     network = Embedder(training, _WIDTH, _DIMENSIONS)
     fit(network, training, validation, epochs)
@@ -37,4 +37,4 @@ def train(sites: int, epochs: int, path: Path, denoise: Denoiser | None = None) 
 
 
 if __name__ == "__main__":
-    rebuild(train, sites=9000, epochs=24)
+    rebuild(train, sites=22_000, epochs=28)

@@ -14,7 +14,8 @@ from rffid.adsb.mode_s import CARRIER_HZ, chips_of, is_squitter, with_parity
 from rffid.arrays import Floats
 from rffid.burst import Burst
 from rffid.denoise import Denoiser
-from rffid.sim.draws import log_uniform
+from rffid.sim.channel import Channel
+from rffid.sim.draws import log_uniform, random_phase
 from rffid.sim.flight import Flight
 from rffid.sim.receiver import Receiver
 from rffid.sim.scene import Emission, Scene
@@ -66,6 +67,8 @@ def frames_at(seed: int, make_message: MakeMessage) -> dict[int, Burst]:
     if rng.random() < 0.2:
         rate = log_uniform(rng, 2e6, rng.choice([8e6, 61.44e6]))
     receiver = Receiver.draw(rng, rate)
+    if rng.random() < 0.15:  # a radio that hardly filters before it decimates
+        receiver = replace(receiver, cutoff=rng.uniform(0.58, 0.9))
     # Incoherent units are the harder to tell apart, so they get more than their share.
     offset_hz, coherent = Transponder.draw(rng).offset_hz, rng.random() < 0.6
     emissions = []
@@ -76,6 +79,15 @@ def frames_at(seed: int, make_message: MakeMessage) -> dict[int, Burst]:
     finder = FrameFinder(rate)
     frames = finder.push(Scene(receiver, CARRIER_HZ, length, emissions, rng).samples())
     return {int(each.fields["sample"] / rate / _SLOT_S): each for each in frames + finder.flush()}
+
+
+def _path(rng: Generator) -> Channel:
+    """Real fades come from a reflection nearly as strong as the direct ray, which bends pulses."""
+    echoes = draw_channel(rng).echoes
+    if rng.random() < 0.2:
+        gain = 10 ** (-rng.uniform(1, 8) / 20) * random_phase(rng)
+        echoes += ((log_uniform(rng, 10e-9, 600e-9), gain),)
+    return Channel(echoes)
 
 
 def _frames_of(
@@ -90,7 +102,7 @@ def _frames_of(
     for index in range(FRAMES):
         # Half the frames teach and half are tested, and each half may share its luck.
         if index % (FRAMES // 2) == 0 or rng.random() < (0.2 if index < FRAMES // 2 else 0.04):
-            paths = [(draw_channel(rng), rng.uniform(8, loudest_db)) for _ in range(antennas)]
+            paths = [(_path(rng), rng.uniform(8, loudest_db)) for _ in range(antennas)]
         if index % (FRAMES // 2) == 0:
             # One flight repeats most of its bits, so what they leave in a fit lasts.
             flight = Flight.draw(rng) if rng.random() < 0.7 else None
