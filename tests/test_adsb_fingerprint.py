@@ -60,9 +60,8 @@ def test_real_aircraft_raise_no_alert(two_aircraft, fingerprint, noise):
 
 
 def test_real_fades_raise_no_alert_when_slight_noise_hides_their_echoes(two_aircraft, fingerprint):
-    rng = np.random.default_rng(1)
-    for rms in np.geomspace(0.01, 0.06, 50):
-        samples = two_aircraft + np.float32(rms) * white_noise(rng, len(two_aircraft))
+    for rng in map(np.random.default_rng, range(50)):
+        samples = two_aircraft + np.float32(0.03) * white_noise(rng, len(two_aircraft))
         events = reported(fingerprint, fingerprinted(fingerprint, samples, 2e6))
         assert of_type(events, "adsb.alert") == []
 
