@@ -1,7 +1,6 @@
 """Replays millions of frames from ever new addresses, and watches the sensor's memory."""
 
 import argparse
-import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from rffid.adsb.mode_s import chips_of
 from rffid.arrays import phasors
 from rffid.sim.draws import white_noise
 from rffid.sim.flight import Flight
-from timing import encoded
+from timing import encoded, megabytes_used
 
 TOGETHER, FRAMES_EACH, GAP = 200, 100, 80  # aircraft in the sky at once; samples between frames
 
@@ -55,8 +54,7 @@ def main():
             for sky in range(1, skies + 1):
                 process.stdin.write(one_sky(rng))
                 if sky % max(skies // 10, 1) == 0:
-                    status = Path(f"/proc/{process.pid}/status").read_text()
-                    megabytes = int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1e3
+                    megabytes = megabytes_used(process.pid)
                     sizes = f"{megabytes:.0f} MB, gallery {gallery.stat().st_size / 1e6:.0f} MB"
                     print(f"{sky * TOGETHER * FRAMES_EACH:,} frames: {sizes}", flush=True)
             process.stdin.close()

@@ -2,9 +2,7 @@
 
 import argparse
 import gc
-import re
 import time
-from pathlib import Path
 
 import numpy as np
 from gnuradio import gr, rffid
@@ -12,7 +10,7 @@ from gnuradio import gr, rffid
 from rffid.events import Publisher
 from rffid.iq.formats import SampleFormat
 from rffid.iq.recording import Recording
-from timing import encoded, five_controllers
+from timing import encoded, five_controllers, megabytes_used
 
 SCENE_S = 1
 
@@ -45,8 +43,7 @@ class Watch:
             self.bursts += event["type"] == "drone.burst"
             if event["type"] == "status":
                 late_s = time.monotonic() - self.started - event["samples"] / event["rate"]
-                memory = re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())
-                self.rows.append((late_s, int(memory[1]) / 1e3, event["dropped"]))
+                self.rows.append((late_s, megabytes_used(), event["dropped"]))
 
     def close(self):
         pass
@@ -55,7 +52,7 @@ class Watch:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rate", type=float, default=61.44e6)
-    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--seconds", type=float, default=240)
     args, watch = parser.parse_args(), Watch()
     reader = Looped(five_controllers(args.rate, SCENE_S, np.random.default_rng()).samples())
     source = rffid.recording_source(Recording(reader, args.rate), args.seconds, pace=1)
@@ -64,13 +61,13 @@ def main():
     flowgraph.connect(source, receiver)
     flowgraph.msg_connect(receiver, "out", publisher, "in")
     gc.freeze()  # as the command does
-    watch.started = time.monotonic()
+    before_mb, watch.started = megabytes_used(), time.monotonic()
     flowgraph.run()
     late_s, megabytes, dropped = np.array(watch.rows).T
-    settled = megabytes[len(megabytes) // 10 :]
+    settled = megabytes[len(megabytes) // 10 :] - before_mb
     print(
         f"{watch.bursts:,} bursts, {dropped[-1]:.0f} dropped; at most {1e3 * late_s.max():.0f} ms "
-        f"behind; {settled.min():.0f} to {settled.max():.0f} MB after the first tenth"
+        f"behind; {settled.min():.0f} to {settled.max():.0f} MB taken, after the first tenth"
     )
 
 

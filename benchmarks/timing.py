@@ -2,10 +2,12 @@
 
 import fcntl
 import json
+import re
 import subprocess
 import tempfile
 import threading
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +71,10 @@ def timed(command, stdin=None):
         user_s, system_s, kilobytes = map(float, usage.read().split())
         output.seek(0)
         return Run(wall_s, user_s + system_s, kilobytes / 1e3, output.read())
+
+
+def megabytes_used(process="self"):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1e3
 
 
 def first_output_s(command):
