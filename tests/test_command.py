@@ -10,6 +10,8 @@ import pytest
 import sigmf
 import soundfile
 
+from rffid.adsb.mode_s import chips_of, with_parity
+from rffid.sim.draws import white_noise
 from support import RFFID, ROOT, SCHEMA, events_from, free_port, of_type, read_all, rffid
 
 SUBSCRIBER = """
@@ -113,6 +115,15 @@ def test_a_person_gets_a_table_and_a_summary(hijack):
     done = rffid("adsb", hijack.path, "--rate", "2.4M")
     assert f"ALERT {hijack.victim}" in done.stdout.decode()
     assert "from 3 aircraft, 1 alert in 1.20 s" in done.stderr.decode()
+
+
+def test_the_summary_does_not_pass_off_the_boards_limit_as_a_count():
+    messages = (with_parity(b"\x8d" + address.to_bytes(3) + bytes(7)) for address in range(1, 2101))
+    chips = np.concatenate([np.pad(chips_of(each), 80) for each in messages])
+    samples = (chips + white_noise(np.random.default_rng(0), len(chips)) / 50).astype(np.complex64)
+    options = "--rate", "2M", "--format", "cf32", "--no-fingerprint"
+    done = rffid("adsb", "-", *options, input=samples.tobytes())
+    assert b"2,100 frames from at least 2,000 aircraft" in done.stderr
 
 
 def test_a_wrong_rate_gets_a_hint_and_the_right_one_none(hijack):

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import BinaryIO, ClassVar
 
 from rich.console import Console, Group, RenderableType
@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rffid.events import Batch
-from rffid.monitor.board import Board, printable
+from rffid.monitor.board import MOST_ROWS, Board, printable
 from rffid.monitor.terminal import TROUBLES, health, tables
 from rffid.timeline import Timeline
 
@@ -78,11 +78,13 @@ def summary(board: Board, elapsed_s: float) -> None:
     counts = board.counts
     for status in board.statuses.values():
         if status["receiver"] == "adsb":
-            found = f"{counts['adsb.frame']:,} frames from {len(board.aircraft):,} aircraft"
+            aircraft = f"{_floor_of(board.aircraft)}{len(board.aircraft):,} aircraft"
+            found = f"{counts['adsb.frame']:,} frames from {aircraft}"
             found += f", {_counted(counts['adsb.alert'], 'alert')}"
         else:
             drones = sum(each["category"] == "drone" for each in board.emitters.values())
-            found = f"{counts['drone.burst']:,} bursts, {_counted(drones, 'drone emitter')}"
+            found = f"{counts['drone.burst']:,} bursts, {_floor_of(board.emitters)}"
+            found += _counted(drones, "drone emitter")
         troubles = [name for name in TROUBLES if status[name]]
         note(
             f"{found} in {status['samples'] / status['rate']:,.2f} s of signal"
@@ -91,6 +93,11 @@ def summary(board: Board, elapsed_s: float) -> None:
         )
         if status["receiver"] == "adsb" and not counts["adsb.frame"]:
             note(_NO_FRAMES)
+
+
+def _floor_of(rows: Sized) -> str:
+    """A board that is full has forgotten its oldest rows."""
+    return "at least " if len(rows) == MOST_ROWS else ""
 
 
 def _counted(number: int, noun: str) -> str:

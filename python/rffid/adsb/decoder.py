@@ -19,6 +19,7 @@ class Decoder:
     """
 
     def __init__(self, position: tuple[float, float] | None) -> None:
+        # Each eviction walks every aircraft that it remembers.
         self._stateful = pyModeS.PipeDecoder(surface_ref=position, eviction_interval=10)
         self._latest: dict[tuple[str, int, int], tuple[str, dict[str, Any]]] = {}
         self._until_s = 0.0

@@ -1,5 +1,6 @@
 """Cuts one burst out of the stream: mixed to zero, filtered and decimated."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ def resamplers_for(rate: float) -> Resamplers:
     return tuple(to(wanted) for _, wanted in RATES)
 
 
+@functools.cache
 def _sizes_for(ratio: float) -> tuple[int, int, int]:
     """A decimation and two FFTs' lengths. An odd one, or one with a large factor, is slow."""
     most = max(int(ratio / 2 + 1e-3), 1)

@@ -4,6 +4,7 @@ A short filter picks the part and decimates. Its droop is then divided out of th
 """
 
 import cmath
+import functools
 import math
 from typing import NamedTuple, Self
 
@@ -28,13 +29,18 @@ class Zoom(NamedTuple):
     @classmethod
     def of(cls, decimation: int, bins: int) -> Self:
         """With the resolution of an FFT of `decimation` times `bins` samples."""
-        count = _TAPS_PER_OUTPUT * decimation | 1 if decimation > 1 else 1
-        reach = int(_REACH * bins) if decimation > 1 else bins
-        taps, length = np.kaiser(count, _KAISER_BETA), decimation * bins
-        response = abs(np.fft.rfft(taps, length)[: reach + 1]) if count > 1 else np.ones(reach + 1)
-        gains = (decimation / np.r_[response[:0:-1], response]).astype(np.float32)
-        padded = np.zeros(length + count + _LANES, np.complex64)
+        taps, gains = _filter(decimation, bins)
+        padded = np.zeros(decimation * bins + len(taps) + _LANES, np.complex64)
         return cls(decimation, taps, gains, padded, Transform.of(bins))
+
+
+@functools.cache  # since each gap in a stream starts a new finder
+def _filter(decimation: int, bins: int) -> tuple[Floats, Floats]:
+    if decimation == 1:
+        return np.ones(1), np.ones(2 * bins + 1, np.float32)
+    taps = np.kaiser(_TAPS_PER_OUTPUT * decimation | 1, _KAISER_BETA)  # odd, to have a middle
+    response = abs(np.fft.rfft(taps, decimation * bins)[: int(_REACH * bins) + 1])
+    return taps, (decimation / np.r_[response[:0:-1], response]).astype(np.float32)
 
 
 @kernel
@@ -82,11 +88,8 @@ def _tuned(taps: Floats, turns_per_sample: float) -> Samples:
 
 @bare_kernel
 def _decimate(samples: Samples, taps: Samples, decimation: int, out: Samples) -> None:
-    parts, for_i, for_q = (
-        samples.view(np.float32),
-        taps[0].view(np.float32),
-        taps[1].view(np.float32),
-    )
+    parts = samples.view(np.float32)
+    for_i, for_q = taps[0].view(np.float32), taps[1].view(np.float32)
     for index in range(len(out)):
         at, i, q = np.uint64(2 * index * decimation), np.float32(0), np.float32(0)
         for n in range(len(for_i)):

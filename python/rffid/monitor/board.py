@@ -10,7 +10,7 @@ from rffid.events import Batch, Event
 
 STALE_AFTER_S = 5.0  # a sensor's status comes each second
 FORGOTTEN_AFTER_S = 300.0
-_MOST_ROWS = 2000
+MOST_ROWS = 2000
 _MEASURES = ("altitude", "groundspeed", "track", "latitude", "longitude")
 _DETAILS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(_MEASURES, (int, float)),
@@ -122,6 +122,6 @@ def printable(text: str) -> str:
 def _keep(rows: OrderedDict[Key, Row], key: Key, row: Row) -> Row:
     rows[key] = row
     rows.move_to_end(key)
-    if len(rows) > _MOST_ROWS:
+    if len(rows) > MOST_ROWS:
         rows.popitem(last=False)
     return row
