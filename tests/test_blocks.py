@@ -112,7 +112,11 @@ def test_stopping_the_flowgraph_delivers_what_was_found(fingerprint):
     chain.wait()
     last = chain.events[-1]
     assert last["final"]
-    assert len(of_type(chain.events, "adsb.frame")) == last["samples"] // 400
+    found = of_type(chain.events, "adsb.frame")
+    assert {each["hex"] for each in found} == {MESSAGE.hex().upper()}
+    # One that the stop has cut by a few bits may come too, repaired.
+    whole = [each["sample"] for each in found if each["sample"] + 240 <= last["samples"]]
+    assert whole == list(range(160, last["samples"] - 239, 400))
 
 
 def test_bad_messages_are_counted_and_logged_and_the_chain_goes_on(fingerprint, capfd):
